@@ -112,8 +112,8 @@ def _unmet(policy: Policy, requirement: Requirement, subjects: Sequence[_Subject
     for artifact, within, _, body in subjects:
         for path, is_there, value in values_at(body, pattern):
             if not (holds(value, wanted) if is_there else may_be_absent):
-                fault = "has a value that is not allowed" if is_there else "is not set"
-                message = f"`{pattern}` {fault}: expected {expected}."
+                problem = "has a value that is not allowed" if is_there else "is not set"
+                message = f"`{pattern}` {problem}: expected {expected}."
                 yield Finding(artifact, within + path, policy.rule, message, policy.message)
 
 

@@ -72,16 +72,16 @@ def _names(kind: str, given: list[str] | None) -> list[str]:
     return [bare_name(kind, text) for text in given or ()]
 
 
-def _patience(wait: bool, timeout: str | None) -> float | None:
+def _wait_seconds(wait: bool, timeout: str | None) -> float | None:
     """None for not waiting. A timeout alone asks to wait."""
     return seconds(timeout or _LONGEST_WAIT) if wait or timeout else None
 
 
-def _watch(running: "Running", run_id: str, patience: float, output_format: Format) -> None:
+def _watch(running: "Running", run_id: str, wait_seconds: float, output_format: Format) -> None:
     from factoryctl.runs.records import SUCCEEDED
     from factoryctl.views.runs import show_activity, show_ending
 
-    record = running.watch(run_id, patience, show_activity)
+    record = running.watch(run_id, wait_seconds, show_activity)
     show_ending(record, output_format, running.advised)
     raise typer.Exit(0 if record["status"] == SUCCEEDED else 1)
 
@@ -124,7 +124,7 @@ def run(
     if rerun is not None and (param or not rerun):
         raise Failure("--rerun takes a run's id, and uses that run's arguments.", "Leave out any --param.")
     pipeline = pipeline and bare_name("pipeline", pipeline)
-    patience = _patience(wait, timeout)
+    wait_seconds = _wait_seconds(wait, timeout)
     at_most_one({"--data": bool(data), "--fresh": fresh})
     environment, offline = _open(selection, offline)
     if offline and rerun:
@@ -143,9 +143,9 @@ def run(
         raise Failure("--given, --data, --fresh and --now are for an offline run.", "Add --offline.")
     with _running(environment) as running:
         started = running.rerun(rerun, pipeline) if rerun else running.start(str(pipeline), param or ())
-        show_started(started, patience is not None, output_format)
-        if patience is not None:
-            _watch(running, started["run_id"], patience, output_format)
+        show_started(started, wait_seconds is not None, output_format)
+        if wait_seconds is not None:
+            _watch(running, started["run_id"], wait_seconds, output_format)
 
 
 @runs.callback(invoke_without_command=True)
@@ -213,16 +213,16 @@ def show(
     from factoryctl.views.runs import show_run
     from factoryctl.workflows.run_history import offline_run
 
-    patience = _patience(wait, timeout)
+    wait_seconds = _wait_seconds(wait, timeout)
     environment, offline = _open(selection)
     if offline:
         show_run(record := offline_run(environment, run_id), output_format)
-        raise typer.Exit(0 if patience is None or record["status"] == "Succeeded" else 1)
+        raise typer.Exit(0 if wait_seconds is None or record["status"] == "Succeeded" else 1)
     with _running(environment) as running:
-        if patience is None:
+        if wait_seconds is None:
             show_run(running.show(run_id), output_format)
         else:
-            _watch(running, running.runner.find(run_id)["runId"], patience, output_format)
+            _watch(running, running.runner.find(run_id)["runId"], wait_seconds, output_format)
 
 
 @runs.command()

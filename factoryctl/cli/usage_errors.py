@@ -69,8 +69,8 @@ def _check_options(context: Any, command: Any, arguments: list[str]) -> None:
                 f"{name} needs a value, but is followed by the option {value.partition('=')[0]}.",
                 f"Give it one. A value that starts with a dash is written {name}=VALUE.",
             )
-        spelled = value.lower() if option.name == "env" else value
-        if option.name in ("env", "chdir") and given.setdefault(option.name, spelled) != spelled:
+        folded = value.lower() if option.name == "env" else value
+        if option.name in ("env", "chdir") and given.setdefault(option.name, folded) != folded:
             raise Failure(
                 f"{max(option.opts, key=len)} is given twice, with different values.", "Give it once."
             )

@@ -50,9 +50,9 @@ def schema(
 
     Example: factoryctl schema
     """
-    from factoryctl.workflows.schemas import SCHEMA_FOLDER, wire_up, write_schemas
+    from factoryctl.workflows.schemas import SCHEMA_FOLDER, set_up_editor, write_schemas
 
     written = write_schemas(folder or Path(SCHEMA_FOLDER))
     if folder is None:
-        wire_up(Path())
+        set_up_editor(Path())
     terminal.result(f"Wrote {path.as_posix()}" for path in written)

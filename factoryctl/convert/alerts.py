@@ -35,14 +35,14 @@ class Alerts:
     def __init__(self, environment: Environment, entries: Mapping[Address, Entry]) -> None:
         self._environment, self._entries = environment, dict(entries)
         # An import may be what fixes an error, such as an alert for a pipeline that is not declared yet.
-        self._faults: list[Diagnostic] = []
-        self.written = with_alerts(environment, entries, self._faults)
+        self._errors: list[Diagnostic] = []
+        self.written = with_alerts(environment, entries, self._errors)
         beside = {_place(entry): at for at, entry in entries.items() if at.kind.home is Home.GROUP}
         self._origins = {
             at: beside[_place(entry)] for at, entry in self.written.items() if at.kind.home is Home.GROUP
         }
         if set(beside.values()) - set(self._origins.values()):
-            raise Failure.of(self._faults)
+            raise Failure.of(self._errors)
 
     def origin(self, part: Address) -> Address:
         return self._origins.get(part, part)
@@ -146,7 +146,7 @@ class Alerts:
     def _write(self, entries: Mapping[Address, Entry]) -> tuple[Mapping[Address, Entry], list[Diagnostic]]:
         errors: list[Diagnostic] = []
         written = with_alerts(self._environment, entries, errors)
-        known = {(error.address, error.message) for error in self._faults}
+        known = {(error.address, error.message) for error in self._errors}
         return written, [error for error in errors if (error.address, error.message) not in known]
 
 

@@ -60,7 +60,7 @@ class Destination:
         self.environment = Environment(self.config, name, self.selection)
         for key, value in settings.items():
             if str(self.environment.setting(key)).lower() != value.lower():
-                raise self.environment.fault(
+                raise self.environment.failure(
                     (key,),
                     f"The environment '{name}' exists, and its {key} is not '{value}'.",
                     "Choose another name with --env, or leave the factory's options out to use this one.",

@@ -110,7 +110,7 @@ class Environment:
         if self.name == LOCAL:
             for key in ("subscription", "resourceGroup", "factory", "endpoint", "location"):
                 if key in self.settings:
-                    raise self.fault(
+                    raise self.failure(
                         (key,), f"`local` is always emulated, so it takes no {key}.", "Rename it."
                     )
             return Target(_NO_SUBSCRIPTION, LOCAL, LOCAL, folder=self.folder / "factory")
@@ -134,7 +134,7 @@ class Environment:
             and location.lower() != LOCAL
             and not location.lower().startswith(("https://", "http://"))
         ):
-            raise self.fault(
+            raise self.failure(
                 ("state",), "`state` must be `local` or the URL of a blob container and a prefix."
             )
         is_local = location.lower() == LOCAL if location else self.target.emulated
@@ -232,18 +232,18 @@ class Environment:
     def setting(self, key: str) -> Json:
         value = self._filled((*self.path, key))
         if any(MARK.search(text) for _, text in strings(value)):
-            raise self.fault(
+            raise self.failure(
                 (key,), f"`{key}` is shown and stored, so it cannot hold a secret.", "Use ${env.NAME}."
             )
         return value
 
-    def fault(self, path: JsonPath, message: str, remedy: str = "") -> Failure:
+    def failure(self, path: JsonPath, message: str, remedy: str = "") -> Failure:
         return self.config.file.failure(message, remedy, (*self.path, *path))
 
     def _required(self, key: str, default: str | None = None) -> str:
         value = self.setting(key) or default
         if not value:
-            raise self.fault(
+            raise self.failure(
                 (), f"The environment '{self.name}' does not give its {key}.", f"Add `{key}:` to it."
             )
         return str(value).strip()

@@ -24,7 +24,9 @@ def factory_settings(environment: Environment, offline: bool = False) -> Body:
 
 def _location(environment: Environment, name: Json) -> str:
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9]+", region(name))):
-        raise environment.fault(("location",), "This is not the name of a region.", "Write it as westeurope.")
+        raise environment.failure(
+            ("location",), "This is not the name of a region.", "Write it as westeurope."
+        )
     return region(name)
 
 
@@ -33,11 +35,13 @@ def _tags(environment: Environment, given: Body) -> Body:
     for name, value in given.items():
         path = ("tags", name)
         if not _TAG_NAME.fullmatch(name):
-            raise environment.fault(path, r"A tag's name has 1 to 512 characters, and none of < > % & \ ? /.")
+            raise environment.failure(
+                path, r"A tag's name has 1 to 512 characters, and none of < > % & \ ? /."
+            )
         if name.lower() in map(str.lower, tags):
-            raise environment.fault(path, "This tag is given twice.", "Tag names ignore letter case.")
+            raise environment.failure(path, "This tag is given twice.", "Tag names ignore letter case.")
         if not isinstance(value, str | int) or len(str(value)) > 256:
-            raise environment.fault(path, "A tag's value is text of 256 characters at most.", "Quote it.")
+            raise environment.failure(path, "A tag's value is text of 256 characters at most.", "Quote it.")
         tags[name] = str(value).lower() if isinstance(value, bool) else str(value)
     return tags
 
@@ -49,14 +53,14 @@ def _identity(environment: Environment, given: Json) -> Body:
     if not kinds <= {SYSTEM.lower(), "userassigned"}:
         remedy = "Leave `identity` out to keep the factory's as it is."
         message = "An identity's type is SystemAssigned, UserAssigned, or both with a comma between."
-        raise environment.fault(("identity",), message, remedy)
+        raise environment.failure(("identity",), message, remedy)
     if ("userassigned" in kinds) != bool(users):
-        raise environment.fault(("identity",), f"The type UserAssigned and `{USERS}` go together.")
+        raise environment.failure(("identity",), f"The type UserAssigned and `{USERS}` go together.")
     if not all(map(_USER_IDENTITY.fullmatch, users)):
         remedy = (
             f"Write /subscriptions/ID/resourceGroups/GROUP/providers/Microsoft.ManagedIdentity/{USERS}/NAME."
         )
-        raise environment.fault(
+        raise environment.failure(
             ("identity", USERS), "Each of these must be an identity's resource id.", remedy
         )
     return identity(SYSTEM.lower() in kinds, users)
@@ -66,11 +70,11 @@ def _git(environment: Environment, given: Json) -> Body | str:
     path: JsonPath = ("git",)
     if not isinstance(given, dict):
         if str(given).lower() != DISCONNECTED:
-            raise environment.fault(path, "`git` is a repository's settings as a mapping, or `none`.")
+            raise environment.failure(path, "`git` is a repository's settings as a mapping, or `none`.")
         return DISCONNECTED
     required = ["type", "accountName", "repositoryName", "collaborationBranch", "rootFolder"]
     required += ["projectName"] if given.get("type") == _DEVOPS else []
     if lacking := [key for key in required if not given.get(key)]:
         remedy = f"The type is {_GITHUB} or {_DEVOPS}." if "type" in lacking else ""
-        raise environment.fault(path, f"`git` lacks {', '.join(lacking)}.", remedy)
+        raise environment.failure(path, f"`git` lacks {', '.join(lacking)}.", remedy)
     return given

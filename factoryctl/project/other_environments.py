@@ -66,7 +66,7 @@ def refuse_shared_factory(environment: Environment) -> None:
         differs = any(chosen[key] != compared[key] for key in compared if chosen.get(key) and compared[key])
         is_alike = bool(chosen.get("endpoint")) == bool(other.settings.get("endpoint"))
         if chosen.get("factory") and compared.get("factory") and is_alike and not differs:
-            raise environment.fault(
+            raise environment.failure(
                 ("factory",),
                 f"The environments '{environment.name}' and '{name}' both name factory {chosen['factory']}.",
                 "Give each a factory of its own, or remove one of them.",

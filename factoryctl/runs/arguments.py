@@ -88,10 +88,10 @@ def checked_arguments(given: Body, pipeline: Body, report: Report, redactor: Red
     No report quotes a value: it may be a secret.
     """
     types = declared_types(pipeline)
-    spellings = {name.lower(): name for name in types}
+    declared_names = {name.lower(): name for name in types}
     arguments: Body = {}
     for written, value in given.items():
-        name = written if written in types else spellings.get(written.lower())
+        name = written if written in types else declared_names.get(written.lower())
         if name is None:
             known = f"Its parameters are: {', '.join(types)}." if types else "It takes none."
             hint = did_you_mean(written, types) or known

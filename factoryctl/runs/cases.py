@@ -66,28 +66,28 @@ class Case:
 
 def load_cases(environment: Environment, names: Sequence[str], tags: Sequence[str]) -> list[Case]:
     """Load the test cases that match one of `names` and one of `tags`. An empty filter matches all."""
-    faults: list[Diagnostic] = []
+    errors: list[Diagnostic] = []
     cases: dict[str, Case] = {}
     chosen = []
-    for written in read_cases(environment, faults):
+    for written in read_cases(environment, errors):
         case, unfilled = filled_case(written, environment)
         if (first := cases.setdefault(case.name.lower(), case)) is not case:
-            faults.append(case.report((), f"This name is already used at {first.report((), '').place}."))
+            errors.append(case.report((), f"This name is already used at {first.report((), '').place}."))
         is_named = not names or any(map(case.is_named, names))
         is_chosen = is_named and (not tags or any(tag.lower() in case.tags for tag in tags))
         chosen += [case] if is_chosen else []
         # A case for other environments may use variables that this one lacks, unless they decide its tags.
-        needed = [fault for path, fault in unfilled if is_chosen or path[:1] == ("tags",)]
-        faults += needed if unfilled else _faults(case)
-    if faults := faults or list(_unmatched(list(cases.values()), names, tags)):
-        raise Failure.of(faults)
+        needed = [error for path, error in unfilled if is_chosen or path[:1] == ("tags",)]
+        errors += needed if unfilled else _errors(case)
+    if errors := errors or list(_unmatched(list(cases.values()), names, tags)):
+        raise Failure.of(errors)
     if not chosen:
         raise Failure("No test case has both such a name and such a tag.")
     return chosen
 
 
 def read_cases(
-    environment: Environment, faults: list[Diagnostic], everywhere: bool = False
+    environment: Environment, errors: list[Diagnostic], everywhere: bool = False
 ) -> Iterator[Case]:
     """Yield every case, with variables substituted only in its name.
 
@@ -101,21 +101,21 @@ def read_cases(
         except Failure as failure:
             unreadable[file] = failure
     fragments = Fragments(environment, documents)
-    faults += (one for file, why in unreadable.items() if file not in fragments for one in why.diagnostics)
+    errors += (one for file, why in unreadable.items() if file not in fragments for one in why.diagnostics)
     for file in case_files(environment.config.root, ".txt"):  # as Notepad saves them
         if file not in fragments:
             remedy = f"Rename it to {PurePath(file.name).stem}, or move it out of {TESTS_FOLDER}/."
-            faults += file.failure(
+            errors += file.failure(
                 "This file is not read, because its name ends in .txt.", remedy
             ).diagnostics
     for file in (file for file in documents if file not in fragments):
-        for document in Expander(environment, faults, everywhere).documents(file, documents[file]):
+        for document in Expander(environment, errors, everywhere).documents(file, documents[file]):
             try:
                 yield from _cases(environment, document.written, file)
             except TooLarge:
                 raise
             except Failure as failure:
-                faults += failure.diagnostics if document.is_here else ()
+                errors += failure.diagnostics if document.is_here else ()
 
 
 def _cases(environment: Environment, document: Written, file: SourceFile) -> Iterator[Case]:
@@ -142,30 +142,30 @@ def filled_case(case: Case, environment: Environment) -> tuple[Case, list[tuple[
 
     Returns the case, and an error for each value that could not be substituted and so stays as written.
     """
-    faults: list[tuple[JsonPath, Diagnostic]] = []
+    errors: list[tuple[JsonPath, Diagnostic]] = []
     case = replace(case, source_map=case.source_map.copy())
     body: Json = environment.substitution.apply(
         case.body,
-        lambda path, failure: faults.append((path, case.placed(path, failure))),
+        lambda path, failure: errors.append((path, case.placed(path, failure))),
         (),
         case.source_map,
         case.scope,
     )
-    return replace(case, body=body), faults
+    return replace(case, body=body), errors
 
 
-def _faults(case: Case) -> list[Diagnostic]:
+def _errors(case: Case) -> list[Diagnostic]:
     if found := list(violations(CASE_SCHEMA, case.body)):
         return [case.report(*violation) for violation in found]
     mistakes = expectation_mistakes(case.body.get("expect") or {})
-    faults = [case.report(("expect", *path), *why) for path, *why in mistakes]
+    errors = [case.report(("expect", *path), *why) for path, *why in mistakes]
     if "trigger" in case.body and case.body.get("parameters"):
-        faults.append(
+        errors.append(
             case.report(("parameters",), "The trigger gives the arguments.", "Remove `parameters`.")
         )
     if not case.seconds:
-        faults.append(case.report(("timeout",), "This is not a duration.", "Write it as 90s, 10m or 2h."))
-    return faults
+        errors.append(case.report(("timeout",), "This is not a duration.", "Write it as 90s, 10m or 2h."))
+    return errors
 
 
 def _unmatched(cases: list[Case], names: Sequence[str], tags: Sequence[str]) -> Iterator[Diagnostic]:

@@ -45,9 +45,11 @@ class Call:
     def __init__(self, target: Body, pipeline: Body) -> None:
         self.pipeline, self.definition = pipeline_of(target), pipeline
         self.types = declared_types(pipeline)
-        spellings = {name.lower(): name for name in self.types}
+        declared_names = {name.lower(): name for name in self.types}
         given = mapping(target.get("parameters"))
-        given = {spellings[name.lower()]: given[name] for name in given if name.lower() in spellings}
+        given = {
+            declared_names[name.lower()]: given[name] for name in given if name.lower() in declared_names
+        }
         self.target = {"parameters": given}
         code = {name: " ".join(text for _, text in strings(given[name]) if "@" in text) for name in given}
         if reader := next((name for name in code if _READS_EVENT.search(code[name])), None):

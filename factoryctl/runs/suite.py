@@ -41,11 +41,11 @@ class Suite:
 
         Nothing starts unless every case is valid for its pipeline. Ctrl-C cancels what has started.
         """
-        faults: list[Diagnostic] = []
+        errors: list[Diagnostic] = []
         with ThreadPoolExecutor(self.parallelism) as pool:
-            ready = list(filter(None, pool.map(lambda case: self._prepare(case, faults), cases)))
-            if faults:
-                raise Failure.of(faults)
+            ready = list(filter(None, pool.map(lambda case: self._prepare(case, errors), cases)))
+            if errors:
+                raise Failure.of(errors)
             futures, reported = [], set()
             try:
                 for one in ready:
@@ -60,17 +60,17 @@ class Suite:
                     on_result(future.result())
             return [future.result() for future in futures]
 
-    def _prepare(self, case: Case, faults: list[Diagnostic]) -> _Ready | None:
+    def _prepare(self, case: Case, errors: list[Diagnostic]) -> _Ready | None:
         try:
             pipeline = self.runner.require(PIPELINE, case.body["pipeline"])
         except ServiceError:
             raise
         except Failure as failure:
-            faults.append(case.placed(("pipeline",), failure))
+            errors.append(case.placed(("pipeline",), failure))
             return None
 
         def report(name: str, message: str, remedy: str) -> None:
-            faults.append(case.report(("parameters", name), message, remedy))
+            errors.append(case.report(("parameters", name), message, remedy))
 
         try:
             given, expect = (
@@ -80,13 +80,13 @@ class Suite:
             refuse_exposed_secrets(given, pipeline.properties, report)
             arguments = checked_arguments(given, pipeline.properties, report, self.redactor)
         except Failure as failure:
-            faults.append(case.placed((), failure))
+            errors.append(case.placed((), failure))
             return None
         known = [str(activity.get("name")) for _, activity in all_activities(pipeline.properties)]
         for name in expect.get("activities") or ():
             if name.lower() not in map(str.lower, known):
                 message = f"The pipeline has no activity '{name}'."
-                faults.append(case.report(("expect", "activities", name), message, did_you_mean(name, known)))
+                errors.append(case.report(("expect", "activities", name), message, did_you_mean(name, known)))
         return _Ready(case, pipeline, arguments, expect)
 
     def _judge(self, ready: _Ready) -> Result:

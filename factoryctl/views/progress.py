@@ -63,7 +63,7 @@ class _Live(_Log):
         self.lines.append(self.line(step, status, seconds))
         self.progress.advance(self.task)
 
-    def picture(self) -> "RenderableType":
+    def renderable(self) -> "RenderableType":
         from rich.console import Group
         from rich.text import Text
 
@@ -90,12 +90,12 @@ def watching(plan: Plan) -> Iterator[Watcher]:
         while not finished.wait(0.1):
             watcher.print_lines()
 
-    painter = threading.Thread(target=draw, daemon=True)
-    with Live(get_renderable=watcher.picture, console=watcher.console, transient=True, auto_refresh=False):
-        painter.start()
+    printer = threading.Thread(target=draw, daemon=True)
+    with Live(get_renderable=watcher.renderable, console=watcher.console, transient=True, auto_refresh=False):
+        printer.start()
         try:
             yield watcher
         finally:
             finished.set()
-            painter.join()
+            printer.join()
             watcher.print_lines()

@@ -114,8 +114,8 @@ class Deployment:
         )
         if plan.basis.command in history.DEPLOYING:
             self._redact_state(plan)
-        is_news = back_to or history.is_half_applied(state) or unmanaged != state.unmanaged
-        if not is_news and all(change.action is Action.NONE for change in plan.changes):
+        must_record = back_to or history.is_half_applied(state) or unmanaged != state.unmanaged
+        if not must_record and all(change.action is Action.NONE for change in plan.changes):
             return Report(plan.basis.command, errors=still_stopped(state, self.advised))
         redactor = self.session.redactor
         redactor.learn(value for change in plan.changes if change.after for value in change.after.values)
@@ -231,8 +231,8 @@ def recover(session: Session, operator: Operator, lock_timeout: float) -> Report
 
 
 @contextmanager
-def on_signals(wind_down: Callable[[], None]) -> Iterator[None]:
-    """Call `wind_down` on a signal, so that triggers can be restarted.
+def on_signals(on_signal: Callable[[], None]) -> Iterator[None]:
+    """Call `on_signal` on a signal, so that triggers can be restarted.
 
     A second Ctrl-C kills the process, and the journal allows recovery from that.
     """
@@ -242,7 +242,7 @@ def on_signals(wind_down: Callable[[], None]) -> Iterator[None]:
 
     def handle(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        wind_down()
+        on_signal()
 
     numbers = [
         getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)

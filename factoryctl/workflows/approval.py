@@ -27,11 +27,11 @@ class Approval:
         `risks` are those without consent, and at a prompt one `yes` covers them too.
         """
         if self.automatic or not operator.can_answer:
-            faults = _refusals(risks)
+            errors = _refusals(risks)
             if not self.automatic:
-                faults.append(Diagnostic("There is no terminal to ask for approval.", "Add --auto-approve."))
-            if faults:
-                raise Failure.of(faults)
+                errors.append(Diagnostic("There is no terminal to ask for approval.", "Add --auto-approve."))
+            if errors:
+                raise Failure.of(errors)
         elif not operator.confirm(question, risks):
             raise Failure("Cancelled. Nothing has been written.")
 

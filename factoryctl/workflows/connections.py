@@ -107,7 +107,7 @@ def _arguments(session: Session, services: Sequence[Live], given: Body) -> dict[
 
     NAME goes to each linked service that has it, and SERVICE.NAME overrides it.
     """
-    found, unused, faults = {}, dict.fromkeys(given), list[Diagnostic]()
+    found, unused, errors = {}, dict.fromkeys(given), list[Diagnostic]()
     for service in services:
         own: Body = {}
         for name in declared_types(service.properties):
@@ -117,16 +117,16 @@ def _arguments(session: Session, services: Sequence[Live], given: Body) -> dict[
                     unused.pop(written, None)
 
         def report(_: str, message: str, remedy: str, at: Address = service.address) -> None:
-            faults.append(Diagnostic(message, remedy, address=str(at)))
+            errors.append(Diagnostic(message, remedy, address=str(at)))
 
         found[service.address] = checked_arguments(own, service.properties, report, session.redactor)
     known = [name for service in services for name in declared_types(service.properties)]
-    faults += [
+    errors += [
         Diagnostic(f"No chosen linked service has the parameter '{name}'.", did_you_mean(name, known))
         for name in unused
     ]
-    if faults:
-        raise Failure.of(faults)
+    if errors:
+        raise Failure.of(errors)
     return found
 
 

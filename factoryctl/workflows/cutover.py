@@ -60,7 +60,7 @@ def _require_distinct(source: Session, destination: Session) -> None:
             "Name two environments on Azure, or two emulated ones for a rehearsal.",
         )
     if str(source.store) == str(destination.store):
-        raise second.fault(("state",), f"{first.name} keeps its state here too.", "Give each its own.")
+        raise second.failure(("state",), f"{first.name} keeps its state here too.", "Give each its own.")
 
 
 def _shared_names(
@@ -88,7 +88,7 @@ class _Cutover:
         self.reports: list[tuple[str, Report]] = []
         self.interrupted = threading.Event()
         self.standby: Pause | None = None  # the new side's pause to restore if the cutover is undone
-        self.spared: set[Address] = set()  # ran on the new side alone, so undoing leaves them running
+        self.kept_running: set[Address] = set()  # ran on the new side alone, so undoing leaves them running
         self.names: dict[Address, Address] = {}  # of each trigger on both sides: its name on the new one
 
     def run(self, approval: Approval) -> Switched:
@@ -127,8 +127,8 @@ class _Cutover:
             approval.obtain(self.operator, f"Move the triggers from {old.name} to {new.name}?", risks)
 
         if not new.state.pause:
-            self.spared = (destination.running & destination.managed.keys()) - {*moved.resume}
-        self.standby = None if self.spared else arriving
+            self.kept_running = (destination.running & destination.managed.keys()) - {*moved.resume}
+        self.standby = None if self.kept_running else arriving
         with on_signals(self.interrupted.set):
             resume = tuple(sorted(wanted))
             new.ledger.pause(replace(arriving, resume=resume, found_stopped=(), rival=old.name))
@@ -203,9 +203,11 @@ class _Cutover:
             old.opened.session.reconnect()
             new.opened.session.reconnect()
         if side := self._survey(new):
-            side = replace(side, live={at: one for at, one in side.live.items() if at not in self.spared})
+            side = replace(
+                side, live={at: one for at, one in side.live.items() if at not in self.kept_running}
+            )
             self._carry_out(new, pause_plans.stopping(side, Command.CUTOVER, unsure=begun))
-        if side and self._is_stopped(new, held.resume, self.spared) and (side := self._survey(old)):
+        if side and self._is_stopped(new, held.resume, self.kept_running) and (side := self._survey(old)):
             if begun:
                 back = {there: at for at, there in self.names.items()}
                 _copy_gaps(new, old, back)
@@ -226,13 +228,13 @@ class _Cutover:
         self,
         controller: TriggerController,
         about_to_start: Collection[Address],
-        spared: Collection[Address] = (),
+        kept_running: Collection[Address] = (),
     ) -> bool:
         """Whether the factory shows its triggers stopped. Someone may have started one meanwhile."""
         side = self._survey(controller, about_to_start)
         if side is None:
             return False
-        running = sorted(side.running & {*side.managed, *about_to_start} - {*spared})
+        running = sorted(side.running & {*side.managed, *about_to_start} - {*kept_running})
         message = f"It is running on {controller.name}, so the other side is not started."
         self._fail(controller, [Diagnostic(message, address=str(address)) for address in running])
         return not running

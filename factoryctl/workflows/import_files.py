@@ -69,5 +69,5 @@ def finish(destination: Destination, outcome: ImportOutcome) -> ImportOutcome:
     scaffold.write_files(destination.root, destination.files(), force=True)
     if destination.is_new or outcome.added:
         scaffold.prepare_project(destination.root)
-        schemas.wire_up(destination.root)
+        schemas.set_up_editor(destination.root)
     return outcome

@@ -120,7 +120,7 @@ def make_plan(
         findings,
         warnings,
         silenced=silenced,
-        rivals=_rivals(session, state, live)
+        rivals=_running_partners(session, state, live)
         if live is not None and options.command is not Command.DESTROY
         else (),
         lineage=None
@@ -148,7 +148,7 @@ def _others(environment: Environment, declared: Declared) -> OtherEnvironments |
     )
 
 
-def _rivals(session: Session, state: State, live: Mapping[Address, Live]) -> list[str]:
+def _running_partners(session: Session, state: State, live: Mapping[Address, Live]) -> list[str]:
     """Return the paired environments that may be running triggers.
 
     They are not asked if this one is paused, or runs managed triggers itself.
@@ -176,7 +176,7 @@ def _settings(environment: Environment, state: State, factory: Body | None) -> t
     location = region(str(factory["location"])) if factory else state.settings.get("location")
     if factory != {} and location and declared.get("location", location) != location:
         emulated = " An emulator takes a factory to exist in eastus unless it has --no-auto-create."
-        raise environment.fault(
+        raise environment.failure(
             ("location",),
             f"Factory {target.factory} is in {location}, and a factory cannot move.",
             f"Write `location: {location}`, or give another `factory` to have a new one created."

@@ -35,17 +35,17 @@ class Running:
         return Runner(self.session.factory, self.advised)
 
     def start(self, name: str, assignments: Sequence[str]) -> Body:
-        runner, faults = self.runner, list[Diagnostic]()
+        runner, errors = self.runner, list[Diagnostic]()
         given = assigned(assignments, self.session.environment.substitution)
         pipeline = runner.require(PIPELINE, name)
 
         def report(_: str, message: str, remedy: str) -> None:
-            faults.append(Diagnostic(message, remedy, address=str(pipeline.address)))
+            errors.append(Diagnostic(message, remedy, address=str(pipeline.address)))
 
         refuse_exposed_secrets(given, pipeline.properties, report)
         arguments = checked_arguments(given, pipeline.properties, report, self.redactor)
-        if faults:
-            raise Failure.of(faults)
+        if errors:
+            raise Failure.of(errors)
         with self._guarded():
             return {"name": pipeline.address.name, "run_id": runner.start(pipeline.address.name, arguments)}
 

@@ -45,7 +45,7 @@ class Query:
 
 def offline_runs(environment: Environment, query: Query) -> list[Body]:
     """The runs that `run --offline` made in this project."""
-    statuses = _spelled(query.statuses, _STATUSES | {"stopped": "Stopped"})
+    statuses = _known_statuses(query.statuses, _STATUSES | {"stopped": "Stopped"})
     names = {name.lower() for name in query.pipelines}
     if unknown := names - {run["name"].lower() for run in recall(environment.config.root)}:
         declared = [address.name for address in load_artifacts(environment) if address.kind is PIPELINE]
@@ -86,7 +86,7 @@ def summary(running: Running, query: Query) -> list[Body]:
 def trigger_runs(running: Running, query: Query) -> list[Body]:
     """Return trigger runs. Statuses are matched here, since the service spells them in more than one way."""
     runner = running.runner
-    statuses = {status.lower() for status in _spelled(query.statuses, _TRIGGER_STATUSES)}
+    statuses = {status.lower() for status in _known_statuses(query.statuses, _TRIGGER_STATUSES)}
     rows = runner.api.trigger_runs(query.since, {"TriggerName": _names(runner, TRIGGER, query.triggers)})
     found = _matching(
         runner,
@@ -99,7 +99,7 @@ def trigger_runs(running: Running, query: Query) -> list[Body]:
 
 def _pipeline_rows(runner: Runner, query: Query) -> list[Body]:
     filters = {
-        "Status": _spelled(query.statuses, _STATUSES),
+        "Status": _known_statuses(query.statuses, _STATUSES),
         "PipelineName": _names(runner, PIPELINE, query.pipelines),
     }
     return _matching(
@@ -150,7 +150,7 @@ def _folded(status: str) -> str:
     return _SAME_STATUS.get(word, word)
 
 
-def _spelled(statuses: Sequence[str], known: dict[str, str]) -> list[str]:
+def _known_statuses(statuses: Sequence[str], known: dict[str, str]) -> list[str]:
     for status in statuses:
         if _folded(status) not in known:
             raise Failure(

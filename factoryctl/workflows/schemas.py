@@ -28,7 +28,7 @@ def write_schemas(folder: Path) -> list[Path]:
     return [folder / name for name in files]
 
 
-def wire_up(root: Path) -> None:
+def set_up_editor(root: Path) -> None:
     """Add the schemas, and VS Code settings for files without a modeline. Nothing is overwritten."""
     files = {PurePath(SCHEMA_FOLDER, name): text for name, text in published().items()}
     files[PurePath(".vscode/settings.json")] = json.dumps(_EDITOR_SETTINGS, indent=2) + "\n"

@@ -170,7 +170,7 @@ class Session:
     def store(self) -> Store:
         location = self.environment.state_location
         if location is None:
-            raise self.environment.fault(
+            raise self.environment.failure(
                 (),
                 f"The environment '{self.environment.name}' does not say where its state lives.",
                 "Add `state:` with a blob URL, or `state: local` if you only ever apply from this folder.",

@@ -19,7 +19,7 @@ from factoryctl.project.selection import Selection
 from factoryctl.templates import catalog, samples
 from factoryctl.templates.catalog import Connection, Starter, Variable
 from factoryctl.workflows.scaffold import prepare_project, write_files
-from factoryctl.workflows.schemas import SCHEMA_FOLDER, modeline, wire_up
+from factoryctl.workflows.schemas import SCHEMA_FOLDER, modeline, set_up_editor
 
 _FIRST_FILE = "# Declare artifacts here and in any other YAML file of this folder: kind, name, definition.\n"
 
@@ -49,7 +49,7 @@ def init(root: Path, starter: Starter | None) -> Added:
     added = _added(root, new | sampled, without_samples)
     write_files(root, new | sampled, force=True)
     prepare_project(root)
-    wire_up(root)
+    set_up_editor(root)
     return replace(added, variables=list(variables))
 
 
@@ -63,7 +63,7 @@ def add(root: Path, starter: Starter, uses: Sequence[str]) -> Added:
     existing = load_unresolved(environment)
     names = _chosen(starter, uses, existing, environment)
     connections = starter.connections(without=names)
-    names |= _namesakes(connections, names, existing)
+    names |= _same_named(connections, names, existing)
     connections = starter.connections(without=names)
     resources = _resource_files(starter, connections, names)
     folder = _source_folder(environment)
@@ -166,7 +166,7 @@ def _chosen(
     return names
 
 
-def _namesakes(
+def _same_named(
     connections: Mapping[str, Connection], names: Mapping[str, str], existing: Mapping[Address, Entry]
 ) -> dict[str, str]:
     found = {}

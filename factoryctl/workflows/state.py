@@ -38,7 +38,7 @@ def migrate(session: Session, lock_timeout: float) -> int:
     """Move the local state, with its history, to the blob storage that the environment now names."""
     source, destination, target = session.local_store, session.store, session.environment.target
     if destination is source:
-        raise session.environment.fault(
+        raise session.environment.failure(
             ("state",), "This state is still local.", "Set `state:` to a blob URL first."
         )
     if source.read(SNAPSHOT) is None:

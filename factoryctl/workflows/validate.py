@@ -70,5 +70,5 @@ def _unreachable(environment: Environment) -> list[Diagnostic]:
     if environment.name == LOCAL or not absent:
         return []
     message = f"The environment '{environment.name}' does not give its {' or '.join(absent)}."
-    fault = environment.fault((), message, "Nothing can be planned for it until it does.")
-    return [replace(fault.diagnostics[0], severity=Severity.WARNING)]
+    failure = environment.failure((), message, "Nothing can be planned for it until it does.")
+    return [replace(failure.diagnostics[0], severity=Severity.WARNING)]

@@ -96,7 +96,9 @@ class _Builder:
                 if key is _NO_KEY and type(node) is dict:
                     key = _MERGE if value == "<<" and not event.style else value
                     if key in node:
-                        raise self._fault(event, f"The key '{value}' appears twice.", "Remove or rename one.")
+                        raise self._failure(
+                            event, f"The key '{value}' appears twice.", "Remove or rename one."
+                        )
                     continue
                 if not value or (suspect and suspect(value)):
                     self.misreadings.check(event, key, node, bool(stack and stack[-1][2].flow_style))
@@ -104,7 +106,7 @@ class _Builder:
                     value = self._typed(event)
                 if event.anchor:
                     if value is None and not event.value:
-                        raise self._fault(event, "YAML reads a leading & as an anchor.", _QUOTE)
+                        raise self._failure(event, "YAML reads a leading & as an anchor.", _QUOTE)
                     self.anchors[event.anchor] = value
             elif form is MappingStartEvent or form is SequenceStartEvent:
                 if event.tag or len(stack) >= limits.DEPTH or (key is _NO_KEY and type(node) is dict):
@@ -141,7 +143,7 @@ class _Builder:
         self._check_tag(event, ("int", "float", "bool", "null"))
         value = plain_value(event.value)
         if isinstance(value, float) and not math.isfinite(value):
-            raise self._fault(event, "JSON has no such number.", "Put it in quotes if it is text.")
+            raise self._failure(event, "JSON has no such number.", "Put it in quotes if it is text.")
         if (type(value) in (int, float) and repr(value) != event.value) or _PADDED.fullmatch(event.value):
             self.unclear.add(value)
         return float(value) if event.tag == f"{_STANDARD_TAG}float" and type(value) is int else value
@@ -149,21 +151,21 @@ class _Builder:
     def _check_tag(self, event: Any, allowed: tuple[str, ...]) -> None:
         if event.tag and event.tag.removeprefix(_STANDARD_TAG) not in allowed:
             remedy = _TAGS_OF_OTHER_TOOLS.get(event.tag.lower().lstrip("!").partition("_")[0], _QUOTE)
-            raise self._fault(event, "YAML reads a leading ! as a tag.", remedy)
+            raise self._failure(event, "YAML reads a leading ! as a tag.", remedy)
 
     def _check_collection(self, event: Any, depth: int, is_key: bool) -> None:
         self._check_tag(event, ("map", "seq"))
         if is_key:
-            raise self._fault(event, "A key must be text.", "Quote text that starts with { or [.")
+            raise self._failure(event, "A key must be text.", "Quote text that starts with { or [.")
         self._check_depth(event, depth)
 
     def _check_depth(self, event: Any, depth: int) -> None:
         if depth >= limits.DEPTH:
-            raise self._fault(event, f"This is nested more than {limits.DEPTH} levels deep.")
+            raise self._failure(event, f"This is nested more than {limits.DEPTH} levels deep.")
 
     def _alias(self, event: Any, depth: int, is_key: bool) -> Json:
         if is_key or event.anchor not in self.anchors:
-            raise self._fault(
+            raise self._failure(
                 event,
                 "YAML reads a leading * as an alias, and no value before it has that anchor.",
                 "Put the text in quotes, or define the anchor first.",
@@ -173,7 +175,7 @@ class _Builder:
     def _copy(self, value: Json, event: Any, depth: int) -> Json:
         self.budget -= 1 + (len(value) // 64 if isinstance(value, str) else 0)
         if self.budget < 0:
-            raise self._fault(event, f"Aliases expand to more than {limits.VALUES_FROM_ALIASES:,} values.")
+            raise self._failure(event, f"Aliases expand to more than {limits.VALUES_FROM_ALIASES:,} values.")
         if not isinstance(value, dict | list):
             return value
         self._check_depth(event, depth)
@@ -186,11 +188,11 @@ class _Builder:
         result: dict[str, Json] = {}
         for source in sources if isinstance(sources, list) else [sources]:
             if not isinstance(source, dict):
-                raise self._fault(start, "The merge key << takes a mapping or a list of mappings.")
+                raise self._failure(start, "The merge key << takes a mapping or a list of mappings.")
             result |= {key: item for key, item in source.items() if key not in result}
         return result | mapping
 
-    def _fault(self, event: Any, message: str, remedy: str = "") -> Failure:
+    def _failure(self, event: Any, message: str, remedy: str = "") -> Failure:
         return Failure(
             message, remedy, Place(self.file, event.start_mark.line + 1, event.start_mark.column + 1)
         )

@@ -10,7 +10,7 @@ import pytest
 
 from factoryctl.checks.schemas import CONFIG_FILE, FRAGMENT_FILE, RESOURCES_FILE, published
 from factoryctl.model import sdk_models as models
-from factoryctl.workflows.schemas import modeline, wire_up
+from factoryctl.workflows.schemas import modeline, set_up_editor
 from factoryctl.yamlio.reader import read_documents
 from tests.checks.helpers import write
 from tests.support import ROOT, run_cli
@@ -130,7 +130,7 @@ def test_schema_writes_to_a_folder_or_refreshes_the_project(tmp_path):
 
 def test_wiring_leads_to_the_schemas_and_keeps_the_users_settings(tmp_path):
     write(tmp_path, {".vscode/settings.json": "// mine", "resources/a/b.yaml": ""})
-    wire_up(tmp_path)
+    set_up_editor(tmp_path)
     assert (tmp_path / ".vscode/settings.json").read_text() == "// mine"
     for file, name in (
         (tmp_path / "resources/a/b.yaml", RESOURCES_FILE),

@@ -22,7 +22,7 @@ class GraphFormat(StrEnum):
 
 
 _BY_SUFFIX = {f".{form}": form for form in GraphFormat} | {".gv": GraphFormat.DOT, ".htm": GraphFormat.HTML}
-_OUR_OWN = re.compile(
+_GRAPH_START = re.compile(
     rb'flowchart LR|digraph {|{"format_version": "[\d.]+", "shows"|<!doctype.{0,400}<title>factoryctl',
     re.DOTALL,
 )
@@ -47,7 +47,7 @@ def show_graph(graph: "Graph", form: GraphFormat | None, out: Path | None) -> No
 
 def _save(text: str, path: Path) -> None:
     """Save a graph. It only replaces another graph, so `--out factoryctl.yaml` loses nothing."""
-    if path.is_file() and (old := path.read_bytes()) and not _OUR_OWN.match(old):
+    if path.is_file() and (old := path.read_bytes()) and not _GRAPH_START.match(old):
         raise Failure("This file exists and is not a graph.", "Choose another name.", Place(str(path)))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8", newline="\n")

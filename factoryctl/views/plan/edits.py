@@ -30,7 +30,7 @@ def shared_edits(
     """Group the artifacts' differences. `bodies` are their definitions before the edit."""
     shapes: dict[object, dict[Address, list[str]]] = defaultdict(dict)
     for address, differences in found.items():
-        shape, words = _taken_apart(differences)
+        shape, words = _shape_and_words(differences)
         # Text that looks like a mark must not be shown beside ours.
         shapes[address if _MARK.search(repr(differences)) else shape][address] = words
     for words_of in shapes.values():
@@ -58,7 +58,7 @@ def _reworded(differences: Sequence[Difference], reword: Callable[[str], str]) -
     ]
 
 
-def _taken_apart(differences: Sequence[Difference]) -> tuple[str, list[str]]:
+def _shape_and_words(differences: Sequence[Difference]) -> tuple[str, list[str]]:
     """Return the differences with every word blanked, and the words."""
     words: list[str] = []
 
