@@ -11,7 +11,6 @@ from factoryctl.offline.errors import ActivityFailed, NeedsInput, NeedsMock, Sto
 from factoryctl.offline.scope import ActivityScope, Frame
 from factoryctl.offline.state import ActivityRun
 from factoryctl.offline.steps import INACTIVE, Block, Step
-from factoryctl.offline.suggest import mock_request
 
 # Takes a control activity's evaluated typeProperties. Gives its output, or a process that does.
 Handler: TypeAlias = Callable[[ActivityScope, Body], "Process[Json] | Body"]
@@ -63,6 +62,8 @@ def _run_step(
         if len(scope.world.activities) > MOST_ACTIVITIES:
             raise NeedsInput(f"The run has not ended after {MOST_ACTIVITIES:,} activities.")
     except NeedsMock as need:
+        from factoryctl.offline.suggest import mock_request
+
         raise Stopped(mock_request(scope, need)) from None
     except NeedsInput as need:
         raise Stopped(step.report(need.message, need.remedy)) from None

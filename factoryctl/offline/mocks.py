@@ -3,16 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from factoryctl.model.selectors import wildcard
+from factoryctl.model.activity_keys import ActivityKey
 from factoryctl.model.tree import Body
 from factoryctl.offline.steps import Program, Step
 
 
 def matcher(pattern: str, top: Program) -> Callable[[Step], bool]:
     """Return a predicate for steps. `NAME` matches in the top pipeline, and `PIPELINE/NAME` in any."""
-    pipeline, slash, name = pattern.rpartition("/")
-    is_named, is_in = wildcard(name.strip()), wildcard(pipeline.strip() if slash else top.name)
-    return lambda step: is_named(step.name) and is_in(step.program.name)
+    key = ActivityKey.parse(pattern)
+    return lambda step: key.names(step.name) and key.is_in(step.program.name, step.program is top)
 
 
 def label(step: Step, top: Program) -> str:

@@ -1,8 +1,5 @@
 """Write the mock that an activity needs, with the output fields that later expressions read."""
 
-import json
-import re
-
 from factoryctl.model.diagnostics import Diagnostic
 from factoryctl.model.tree import Body, Json, dig, mappings_in
 from factoryctl.offline.errors import NeedsMock
@@ -10,8 +7,7 @@ from factoryctl.offline.mocks import label
 from factoryctl.offline.samples import Samples, column_sample, field_of, merged
 from factoryctl.offline.scope import ActivityScope
 from factoryctl.offline.steps import Step
-
-_PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off)$)[A-Za-z_](?:[\w /.-]*\w)?")
+from factoryctl.yamlio.writer import flow_entry
 
 
 def mock_request(scope: ActivityScope, need: NeedsMock) -> Diagnostic:
@@ -22,7 +18,7 @@ def mock_request(scope: ActivityScope, need: NeedsMock) -> Diagnostic:
         "Add this to the test case, or to a file for `run --given`, with values that suit:",
         "given:",
         "  activities:",
-        f"    {_flow(label(step, top))}: {_flow(mock)}",
+        f"    {flow_entry(label(step, top), mock)}",
     ]
     return step.report(f"'{label(step, top)}' needs a mock. {need.reason}", "\n".join(lines))
 
@@ -36,14 +32,3 @@ def _row(step: Step, output: Body) -> Json:
     }
     row = merged(field_of(output, "firstRow"), dig(field_of(output, "value"), 0))
     return (isinstance(row, dict) and row) or columns or {"id": 1}
-
-
-def _flow(value: Json) -> str:
-    """YAML on one line."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    return (
-        value if isinstance(value, str) and _PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)
-    )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from factoryctl.expressions import find
 from factoryctl.expressions.syntax import ExpressionError, parse
 from factoryctl.model import kinds
+from factoryctl.model.activity_keys import ActivityKey
 from factoryctl.model.address import Address
 from factoryctl.model.diagnostics import Failure
 from factoryctl.model.paths import find_paths
@@ -233,9 +234,11 @@ def _in_case(document: Document, documents: Documents) -> Iterator[Reference]:
             Target(Address(kinds.LINKED_SERVICE, service)), document, path, (0, len(service)), True
         )
     for path, key in keys_in(case, "activities"):
-        if found := re.fullmatch(r"(?:\s*(.*?)\s*/)?\s*([^/]+?)\s*", key):
-            pipelines = [Address(kinds.PIPELINE, found[1])] if found[1] else started_by(case, documents)
-            if found[1]:
-                yield Reference(Target(pipelines[0]), document, path, found.span(1), True)
-            for address in pipelines:
-                yield Reference(Target(address, found[2].lower()), document, path, found.span(2), True)
+        pipeline, activity = ActivityKey.parse(key)
+        pipelines = [Address(kinds.PIPELINE, pipeline)] if pipeline else started_by(case, documents)
+        if pipeline:
+            start = key.index(pipeline)
+            yield Reference(Target(pipelines[0]), document, path, (start, start + len(pipeline)), True)
+        span = (start := key.rindex(activity), start + len(activity))
+        for address in pipelines if activity else ():
+            yield Reference(Target(address, activity.lower()), document, path, span, True)

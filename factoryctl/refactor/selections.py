@@ -3,11 +3,12 @@
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 
+from factoryctl.model.activity_keys import ActivityKey
 from factoryctl.model.diagnostics import Failure
 from factoryctl.model.kinds import PIPELINE
 from factoryctl.model.paths import find_paths
 from factoryctl.model.pipeline import mapping
-from factoryctl.model.selectors import Selector, any_match, wildcard
+from factoryctl.model.selectors import Selector, any_match
 from factoryctl.model.tree import Body, JsonPath, strings
 from factoryctl.refactor.documents import Document, Documents
 from factoryctl.refactor.references import Target, keys_in, patterns_in, policy_selectors, started_by
@@ -54,12 +55,8 @@ def _lists(settings: Body) -> dict[Hashable, dict[JsonPath, str]]:
 
 
 def _mocks(case: Document, documents: Documents, target: Target) -> Iterator[tuple[int, JsonPath]]:
-    for number, (path, key) in enumerate(keys_in(mapping(case.value), "activities")):
-        pipeline, slash, activity = (part.strip() for part in key.rpartition("/"))
-        is_in = (
-            wildcard(pipeline)(target.address.name)
-            if slash
-            else target.address in started_by(case.value, documents)
-        )
-        if is_in and (not target.activity or wildcard(activity)(target.activity)):
+    is_started = target.address in started_by(mapping(case.value), documents)
+    for number, (path, text) in enumerate(keys_in(mapping(case.value), "activities")):
+        key = ActivityKey.parse(text)
+        if key.is_in(target.address.name, is_started) and (not target.activity or key.names(target.activity)):
             yield number, path
