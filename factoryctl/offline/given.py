@@ -26,7 +26,7 @@ Locate: TypeAlias = Callable[[JsonPath, str, str], Diagnostic]
 _FORMS = {"files": "LINKED_SERVICE/CONTAINER/PATH", "tables": "LINKED_SERVICE/SCHEMA.TABLE"}
 
 
-class Faults:
+class CaseErrors:
     """Collects a test case's errors, each with its location."""
 
     def __init__(self, locate: Locate) -> None:
@@ -50,43 +50,43 @@ class Faults:
             raise Failure.of(self.found)
 
 
-def start_of(source: Source, case: Body, now: datetime, faults: Faults, redactor: Redactor) -> Start:
+def start_of(source: Source, case: Body, now: datetime, errors: CaseErrors, redactor: Redactor) -> Start:
     """Build a run's inputs from a test case.
 
     `now` is the time unless the case gives one. Raises if the case does not match the source.
     """
     given, name = case.get("given") or {}, case.get("pipeline")
     arguments, system = case.get("parameters") or {}, MANUAL
-    with faults.at("given", "now"):
+    with errors.at("given", "now"):
         now = moment(given["now"]) if given.get("now") else now
-    faults.check()
+    errors.check()
     if "trigger" in case:
         from factoryctl.offline.triggers import fire
 
-        with faults.at("trigger"):
+        with errors.at("trigger"):
             fired = fire(source.artifact(TRIGGER, case["trigger"]), name, given, now)
             name, arguments, now, system = fired.pipeline, fired.arguments, fired.now, fired.system
-        faults.check()
+        errors.check()
     for key in ("window", "event") if "trigger" not in case else ():
         if key in given:
-            faults.add(("given", key), f"`{key}` is for a test case that names a `trigger`.")
-    with faults.at("pipeline"):
+            errors.add(("given", key), f"`{key}` is for a test case that names a `trigger`.")
+    with errors.at("pipeline"):
         program = source.program(name)
-    faults.check()
+    errors.check()
 
     def report(parameter: str, message: str, remedy: str) -> None:
-        faults.add(("trigger",) if "trigger" in case else ("parameters", parameter), message, remedy)
+        errors.add(("trigger",) if "trigger" in case else ("parameters", parameter), message, remedy)
 
     arguments = checked_arguments(arguments, program.body, report, redactor)
     mocks = given.get("activities") or {}
     for pattern, written in mocks.items():
-        with faults.at(*(path := ("given", "activities", pattern))):
+        with errors.at(*(path := ("given", "activities", pattern))):
             steps = named_steps(source, program, pattern)
             for index, mock in enumerate(written) if isinstance(written, list) else [(None, written)]:
-                with faults.at(*path, *(() if index is None else (index,))):
+                with errors.at(*path, *(() if index is None else (index,))):
                     _check_mock(mock or {}, steps)
-    check_stores(source, case, "given", faults)
-    faults.check()
+    check_stores(source, case, "given", errors)
+    errors.check()
     return Start(program, arguments, now, mocks, system)
 
 
@@ -112,11 +112,11 @@ def _check_mock(mock: Body, steps: list[Step]) -> None:
         raise NeedsInput("`duration` is not a duration.", "Write it as 90s, 10m or 2h.")
 
 
-def check_stores(source: Source, case: Body, part: str, faults: Faults) -> None:
+def check_stores(source: Source, case: Body, part: str, errors: CaseErrors) -> None:
     """Check that each file and table under `given` or `expect` is in a declared linked service."""
     for group in _FORMS:
         for name in (case.get(part) or {}).get(group) or ():
-            with faults.at(part, group, name):
+            with errors.at(part, group, name):
                 stored_at(source, group, name)
 
 
@@ -129,7 +129,7 @@ def stored_at(source: Source, group: str, name: str) -> tuple[str, str]:
 
 
 def put_data(
-    source: Source, root: Path, given: Body, now: datetime, open_: Callable[[], Workspace], faults: Faults
+    source: Source, root: Path, given: Body, now: datetime, open_: Callable[[], Workspace], errors: CaseErrors
 ) -> dict[tuple[str, str], str]:
     """Write the case's given files and tables.
 
@@ -139,7 +139,7 @@ def put_data(
     for name, content in (given.get("files") or {}).items():
         from factoryctl.offline.data.cases import file_path, put_file
 
-        with faults.at("given", "files", name):
+        with errors.at("given", "files", name):
             file = "/".join(stored_at(source, "files", name))
             if content is not None:
                 if not (path := file_path(open_(), file)).exists():
@@ -154,11 +154,11 @@ def put_data(
     for name, rows in (given.get("tables") or {}).items():
         from factoryctl.offline.sql.cases import put_table
 
-        with faults.at("given", "tables", name):
+        with errors.at("given", "tables", name):
             service, table = stored_at(source, "tables", name)
             if created := put_table(open_(), service, table, rows or [], now):
                 added["tables", name] = f"{service}/{created}"
-    faults.check()
+    errors.check()
     return added
 
 

@@ -15,7 +15,7 @@ from factoryctl.offline.call import Workspace
 from factoryctl.offline.coverage import Coverage
 from factoryctl.offline.engine import Outcome, Start, execute
 from factoryctl.offline.folder import DATA, fresh_folder
-from factoryctl.offline.given import Faults, put_data, start_of
+from factoryctl.offline.given import CaseErrors, put_data, start_of
 from factoryctl.offline.report import learn_secrets
 from factoryctl.offline.source import Source, without_secrets
 from factoryctl.offline.state import ActivityRun
@@ -45,10 +45,10 @@ class OfflineSuite:
 
     def prepare(self, case: Case) -> Prepared:
         """Validate a case against the source, and build its run's inputs. Raises if it is invalid."""
-        faults, body = Faults(case.report), without_secrets(case.body)
-        start = start_of(self.source, body, DEFAULT_NOW, faults, self.redactor)
-        check_names(self.source, start.program, body, faults)
-        faults.check()
+        errors, body = CaseErrors(case.report), without_secrets(case.body)
+        start = start_of(self.source, body, DEFAULT_NOW, errors, self.redactor)
+        check_names(self.source, start.program, body, errors)
+        errors.check()
         return Prepared(case, body, start)
 
     def judge(self, prepared: Prepared) -> Result:
@@ -65,7 +65,7 @@ class OfflineSuite:
 
     def _run(self, prepared: Prepared, result: Result) -> None:
         source, redactor, start = self.source, self.redactor, prepared.start
-        faults, expect = Faults(prepared.case.report), prepared.body.get("expect") or {}
+        errors, expect = CaseErrors(prepared.case.report), prepared.body.get("expect") or {}
         with ExitStack() as stack:
 
             @cache
@@ -74,7 +74,7 @@ class OfflineSuite:
                 return stack.enter_context(Workspace(folder, temporary=True, root=self.root))
 
             given = prepared.body.get("given") or {}
-            if added := put_data(source, self.root, given, start.now, workspace, faults):
+            if added := put_data(source, self.root, given, start.now, workspace, errors):
                 workspace().used.clear()
             outcome = execute(source, start, workspace)
             learn_secrets(outcome.run.world, redactor)
@@ -85,14 +85,14 @@ class OfflineSuite:
                 result.reasons = [evidence(row, redactor) for row in _first_failures(outcome)]
                 raise Failure.of([outcome.stop])
             if added:
-                check_given(prepared.body, added, workspace().used, self.root / DATA, faults)
+                check_given(prepared.body, added, workspace().used, self.root / DATA, errors)
             if absent(expect):
-                check_absent(expect, workspace().used, faults)
+                check_absent(expect, workspace().used, errors)
             misses = [
                 *run_misses(expect, outcome, redactor),
-                *data_misses(source, expect, workspace, faults, redactor),
+                *data_misses(source, expect, workspace, errors, redactor),
             ]
-        faults.check()
+        errors.check()
         result.reasons = list(dict.fromkeys(self._reasons(prepared.case, misses, outcome)))
         result.verdict = Verdict.FAILED if misses else Verdict.PASSED
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from factoryctl.model.diagnostics import numbers_in, typo_of
 from factoryctl.model.tree import Body, dig
-from factoryctl.offline.given import Faults
+from factoryctl.offline.given import CaseErrors
 
 _SHORTEST = 4  # shorter parts, as in a.csv and b.csv, are not taken for typos
 
 
 def check_given(
-    case: Body, added: Mapping[tuple[str, str], str], used: set[str], data: Path, faults: Faults
+    case: Body, added: Mapping[tuple[str, str], str], used: set[str], data: Path, errors: CaseErrors
 ) -> None:
     """Report a given file or table that the run never used, if it used sample data with a similar name."""
     for (group, name), label in added.items():
@@ -21,7 +21,7 @@ def check_given(
         others = used - set(case["given"][group])
         if meant := _meant(label, (one for one in others if group == "tables" or (data / one).is_file())):
             remedy = f"Correct the name. If it is meant to be left alone, name it under expect.{group} too."
-            faults.add(("given", group, name), f"The run used {meant}, and never {label}.", remedy)
+            errors.add(("given", group, name), f"The run used {meant}, and never {label}.", remedy)
 
 
 def absent(expect: Body) -> list[tuple[str, str]]:
@@ -34,7 +34,7 @@ def absent(expect: Body) -> list[tuple[str, str]]:
     ]
 
 
-def check_absent(expect: Body, used: set[str], faults: Faults) -> None:
+def check_absent(expect: Body, used: set[str], errors: CaseErrors) -> None:
     """Report an `exists: false` on a name that the run never used, if it used a similar name."""
     for group, name in absent(expect):
         fold = str if group == "files" else str.lower
@@ -42,7 +42,7 @@ def check_absent(expect: Body, used: set[str], faults: Faults) -> None:
         others = (one for one in used if fold(one) not in named)
         if fold(name) not in map(fold, used) and (meant := _meant(name, others)):
             remedy = f"Correct the name. If both are meant, name {meant} under expect.{group} too."
-            faults.add(("expect", group, name), f"The run used {meant}, and never {name}.", remedy)
+            errors.add(("expect", group, name), f"The run used {meant}, and never {name}.", remedy)
 
 
 def _meant(name: str, others: Iterable[str]) -> str | None:

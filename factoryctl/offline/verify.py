@@ -9,7 +9,7 @@ from factoryctl.model.outcomes import SKIPPED
 from factoryctl.model.paths import parse_pattern
 from factoryctl.model.tree import Body, Json, JsonPath
 from factoryctl.offline.engine import Outcome
-from factoryctl.offline.given import Faults, check_stores, named_steps
+from factoryctl.offline.given import CaseErrors, check_stores, named_steps
 from factoryctl.offline.mocks import label
 from factoryctl.offline.report import activity_record, hidden_parts
 from factoryctl.offline.source import Source
@@ -23,18 +23,18 @@ Miss = tuple[JsonPath, str, ActivityRun | None]
 _LONGEST_INPUT = 1000
 
 
-def check_names(source: Source, program: Program, case: Body, faults: Faults) -> None:
+def check_names(source: Source, program: Program, case: Body, errors: CaseErrors) -> None:
     """Report expectations that name no activity, variable or linked service, since they could never fail."""
     expect = case.get("expect") or {}
     for pattern in expect.get("activities") or ():
-        with faults.at("expect", "activities", pattern):
+        with errors.at("expect", "activities", pattern):
             named_steps(source, program, pattern)
     names = list(program.variables.values())
     for pattern in expect.get("variables") or ():
         if not any(map((first := parse_pattern(pattern)[0]).matches, names)):
             message = f"The pipeline has no variable '{first.text}'."
-            faults.add(("expect", "variables", pattern), message, did_you_mean(first.text, names))
-    check_stores(source, case, "expect", faults)
+            errors.add(("expect", "variables", pattern), message, did_you_mean(first.text, names))
+    check_stores(source, case, "expect", errors)
 
 
 def run_misses(expect: Body, outcome: Outcome, redactor: Redactor) -> Iterator[Miss]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from factoryctl.model.comparisons import shown
 from factoryctl.model.tree import Body, Json, canonical
 from factoryctl.offline.call import Workspace
-from factoryctl.offline.given import Faults, stored_at
+from factoryctl.offline.given import CaseErrors, stored_at
 from factoryctl.offline.source import Source
 from factoryctl.offline.verify import Miss
 from factoryctl.runs.unmet import unmet
@@ -16,12 +16,12 @@ _MOST_ROWS_SHOWN = 3
 
 
 def data_misses(
-    source: Source, expect: Body, open_: Callable[[], Workspace], faults: Faults, redactor: Redactor
+    source: Source, expect: Body, open_: Callable[[], Workspace], errors: CaseErrors, redactor: Redactor
 ) -> Iterator[Miss]:
     for group, read in (("files", _file), ("tables", _table)):
         for name, wanted in (expect.get(group) or {}).items():
             wanted = {"exists": True, **(wanted or {})}
-            with faults.at("expect", group, name):
+            with errors.at("expect", group, name):
                 subject = read(open_(), *stored_at(source, group, name), wanted)
                 # If `exists` is not as expected, report only that.
                 keys = ["exists"] if subject["exists"] != wanted["exists"] else list(wanted)

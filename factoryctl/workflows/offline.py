@@ -17,7 +17,7 @@ from factoryctl.model.tree import Body, JsonPath
 from factoryctl.offline import folder, history
 from factoryctl.offline.call import Workspace
 from factoryctl.offline.engine import execute
-from factoryctl.offline.given import Faults, put_data, start_of
+from factoryctl.offline.given import CaseErrors, put_data, start_of
 from factoryctl.offline.report import Sampler, activity_record, run_record
 from factoryctl.offline.source import Source, without_secrets
 from factoryctl.offline.state import ActivityRun
@@ -78,11 +78,11 @@ class Offline:
             raise Failure.of(errors)
 
     def run(self, pipeline: str, options: RunOptions, on_activity: Callable[[Body], None]) -> Finished:
-        given, faults = self._given(options, pipeline)
+        given, errors = self._given(options, pipeline)
         self.require_valid([pipeline])
         arguments = assigned(options.assignments, self.environment.substitution)
         case = without_secrets({"pipeline": pipeline, "parameters": arguments, "given": given})
-        start = start_of(self.source, case, datetime.now(UTC), faults, self.redactor)
+        start = start_of(self.source, case, datetime.now(UTC), errors, self.redactor)
         sampler, shown, warnings = Sampler(), list[ActivityRun](), list[Diagnostic]()
 
         def tell(row: ActivityRun) -> None:
@@ -104,7 +104,7 @@ class Offline:
 
             if options.fresh:
                 workspace()
-            put_data(self.source, self.root, case["given"], start.now, workspace, faults)
+            put_data(self.source, self.root, case["given"], start.now, workspace, errors)
             outcome = execute(self.source, start, workspace, tell)
         history.remember(self.root, record := run_record(outcome, shown, self.redactor))
         if options.complete:
@@ -112,7 +112,7 @@ class Offline:
         stop = outcome.stop and self.redactor.diagnostics([outcome.stop])[0]
         return Finished(record, sampler.omitted, self.redactor.diagnostics(warnings + outcome.warnings), stop)
 
-    def _given(self, options: RunOptions, pipeline: str) -> tuple[Body, Faults]:
+    def _given(self, options: RunOptions, pipeline: str) -> tuple[Body, CaseErrors]:
         """Read the `--given` file: what a test case has under `given`, with or without that key."""
         file = SourceFile(options.given) if options.given else None
         document = file.yaml_mapping() if file else {}
@@ -125,15 +125,15 @@ class Offline:
                 message, remedy, address=f"pipeline.{pipeline}" if path[0] == "parameters" else ""
             )
 
-        faults = Faults(locate)
+        errors = CaseErrors(locate)
         given = self.environment.substitution.apply(
             (document["given"] if is_wrapped else document) or {},
-            lambda path, failure: faults.add(("given", *path), str(failure), failure.diagnostics[0].remedy),
+            lambda path, failure: errors.add(("given", *path), str(failure), failure.diagnostics[0].remedy),
         )
         for path, message, remedy in violations(GIVEN_SCHEMA, given):
-            faults.add(("given", *path), message, remedy)
-        faults.check()
-        return given | ({"now": options.now} if options.now else {}), faults
+            errors.add(("given", *path), message, remedy)
+        errors.check()
+        return given | ({"now": options.now} if options.now else {}), errors
 
 
 def _factory_name(environment: Environment) -> str:

@@ -33,8 +33,8 @@ def run_tests(
     deployed = [case for case in cases if not (options.offline or "given" in case.body)]
     if deployed and options.coverage:
         raise Failure("--coverage is measured offline, and some cases would run on Azure.", "Add --offline.")
-    if faults := [fault for case in deployed for fault in case.offline_only()]:
-        raise Failure.of(faults)
+    if errors := [error for case in deployed for error in case.offline_only()]:
+        raise Failure.of(errors)
     results: list[Result] = []
     coverage = None
     if here:
@@ -63,13 +63,13 @@ def _prepare(environment: Environment, cases: list[Case]) -> "tuple[OfflineSuite
     offline = Offline(environment)
     offline.require_valid(case.body["pipeline"] for case in cases if "pipeline" in case.body)
     suite = OfflineSuite(offline.source, offline.root, offline.redactor)
-    prepared, faults = [], list[Diagnostic]()
+    prepared, errors = [], list[Diagnostic]()
     for case in cases:
         try:
             prepared.append(suite.prepare(case))
         except Failure as failure:
-            faults += failure.diagnostics
-    if faults:
-        raise Failure.of(offline.redactor.diagnostics(faults))
+            errors += failure.diagnostics
+    if errors:
+        raise Failure.of(offline.redactor.diagnostics(errors))
     offline.require_valid(one.start.program.name for one in prepared if "pipeline" not in one.body)
     return suite, prepared
