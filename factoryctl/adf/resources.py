@@ -1,6 +1,7 @@
 """Adapters that read and write artifacts, one for each way in which the service stores them."""
 
 import re
+import time
 from collections.abc import Iterable
 
 from factoryctl.adf.client import ArmClient, Recheck, Reply, segment, unless_changed, unreadable
@@ -13,6 +14,7 @@ from factoryctl.model.tree import Body, Json, dig, identical
 
 DELETION_SECONDS = 600
 _MERGES = 10
+_LONGEST_WRITE = 5  # seconds
 _RUNNING = ("started", "starting", "running")
 _ABOUT_THE_ETAG = re.compile(r"\b(e-?tag|if-match|precondition(failed)?)\b", re.IGNORECASE)
 
@@ -153,6 +155,7 @@ class GlobalParameters(Resources):
         """Turn the parameters that were `read` into `entries`, and return them as the service holds them.
 
         The service takes no etag here, so a delayed write reads again and keeps what others have changed.
+        A write that a simultaneous one undoes is merged and sent again.
         """
         changed = {
             name: entries.get(name)
@@ -162,8 +165,12 @@ class GlobalParameters(Resources):
         uncertain = False
         for _ in range(_MERGES):
             try:
+                began = time.monotonic()
                 with under_way(uncertain):
-                    return self._replace(entries, read)
+                    written = self._replace(entries, read)
+                uncertain = True
+                if not self._is_undone(changed, read, written, time.monotonic() - began):
+                    return written
             except Conflict as error:
                 uncertain = error.uncertain
             with under_way(uncertain):
@@ -174,6 +181,16 @@ class GlobalParameters(Resources):
                     raise conflict(Address(GLOBAL_PARAMETER, name), uncertain=uncertain)
             entries = {name: entry for name, entry in (read | changed).items() if entry is not None}
         raise conflict("The set of global parameters", uncertain=uncertain)
+
+    def _is_undone(self, names: Iterable[str], before: Body, written: Body, seconds: float) -> bool:
+        """Whether another writer, who read before our write, has put back what we changed.
+
+        Such a write is already on its way, so this waits as long as ours took and reads back.
+        """
+        with under_way(), self.client.waiter.urgent():
+            self.client.waiter.sleep(min(seconds, _LONGEST_WRITE))
+            found = self.read_all()
+        return any(written.get(name) != found.get(name) == before.get(name) for name in names)
 
     def _replace(self, entries: Body, read: Body) -> Body:
         def recheck(_: bool) -> None:

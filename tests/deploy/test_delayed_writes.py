@@ -33,6 +33,24 @@ def test_global_parameters_are_merged_again(deployed, status, method, ours):
     deployed.assert_settled()
 
 
+@pytest.mark.parametrize(
+    ("method", "ours"), [("PUT", {"ours": "2"}), ("PUT", {"ours": "1", "new": "2"}), ("DELETE", {})]
+)
+def test_global_parameters_that_a_simultaneous_write_undoes_are_sent_again(deployed, method, ours):
+    deployed.declare(**factory(globalParameters={"ours": parameter("1")}))
+    deployed.apply()
+    deployed.declare(**factory(globalParameters={name: parameter(value) for name, value in ours.items()}))
+    theirs = deployed.portal.get("globalParameters", "default") | {"theirs": parameter("x")}
+
+    def write_theirs(_):
+        deployed.portal.put("globalParameters", "default", theirs)
+
+    deployed.emulator.faults.append(Fault(method, "globalParameters", after=True, action=write_theirs))
+    deployed.apply()
+    assert parameters(deployed) == ours | {"theirs": "x"}
+    deployed.assert_settled()
+
+
 def test_a_change_to_the_same_global_parameter_is_a_conflict(deployed):
     deployed.declare(**factory(globalParameters={"ours": parameter("1")}))
     while_throttled(deployed, "PUT", "globalParameters", lambda: set_parameters(deployed, ours="theirs"))
