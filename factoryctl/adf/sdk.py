@@ -108,9 +108,12 @@ def no_response(target: Target, error: AzureError) -> ServiceError:
         cause, ssl.SSLCertVerificationError
     )
     reason = getattr(cause, "strerror", None) or cause
+    port = urlsplit(base_url(target)).port
+    emulate = "factoryctl emulate" + (f" --port {port}" if port else "")
+    emulate += " --tls" if base_url(target).lower().startswith("https:") else ""
     return ServiceError(
         f"{'Cannot reach' if unsent else 'No answer came from'} {base_url(target)}: {reason}.",
-        "Start the emulator with `factoryctl emulate`, or correct `endpoint` in factoryctl.yaml."
+        f"Start the emulator with `{emulate}`, or correct `endpoint` in factoryctl.yaml."
         if target.emulated
         else "Check the network. Behind a proxy, set HTTPS_PROXY and, if need be, REQUESTS_CA_BUNDLE.",
         code="Unreachable",

@@ -55,9 +55,9 @@ class Report:
 
     @property
     def outcome(self) -> Outcome:
-        return (
-            Outcome.INTERRUPTED if self.interrupted else Outcome.FAILED if self.errors else Outcome.COMPLETED
-        )
+        """How far the plan got. A signal that arrives during the last step leaves it completed."""
+        is_done = not self.errors and all(status is Status.DONE for status in self.statuses.values())
+        return Outcome.COMPLETED if is_done else Outcome.INTERRUPTED if self.interrupted else Outcome.FAILED
 
     @property
     def warnings(self) -> list[Diagnostic]:

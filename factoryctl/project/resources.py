@@ -12,9 +12,11 @@ from factoryctl.model.schema_errors import describe
 from factoryctl.model.tree import Json, JsonPath, path_text
 from factoryctl.project import short_forms
 from factoryctl.project.budget import TooLarge
+from factoryctl.project.config import CONFIG_NAME
 from factoryctl.project.documents import EACH, KEYWORDS, ONLY, Document
 from factoryctl.project.entry import Entry
 from factoryctl.project.environment import Environment
+from factoryctl.project.fragments import TESTS_FOLDER
 from factoryctl.project.placeholders import may_hold_placeholders
 from factoryctl.project.scope import TOP, Written
 
@@ -39,6 +41,9 @@ def read_document(environment: Environment, document: Document, errors: list[Dia
                 group = environment.substitution.opened(group).mapping(f"`{plural}`", _SHAPE)
                 yield from (_entry(kind, name, body, document.is_here) for name, body in group.children())
             elif not plural.startswith("x-"):  # x- keys hold YAML anchors
+                if plural.lower() == "tests":
+                    remedy = f"Move them to a file under {TESTS_FOLDER}/, beside {CONFIG_NAME}."
+                    raise group.failure("Test cases do not belong among the resources.", remedy)
                 hint = did_you_mean(plural, [*(known.plural for known in KINDS), *KEYWORDS]) or _SHAPE
                 raise group.failure(
                     f"{NO_KIND} '{plural}'.", _KEYS_OF_OTHER_TOOLS.get(bare_word(plural), hint)

@@ -7,7 +7,7 @@ from factoryctl.apply.report import Downtime, Report, Status
 from factoryctl.model.diagnostics import counted
 from factoryctl.model.tree import Body
 from factoryctl.plan.plan import Action
-from factoryctl.state.state import Command
+from factoryctl.state.state import Command, Outcome
 from factoryctl.views.formats import terminal
 from factoryctl.views.formats.comment import SECTION_BYTES, comment, diagnostics_markdown, excerpt, list_fold
 from factoryctl.views.formats.diagnostics import envelope, warn
@@ -48,13 +48,13 @@ def _lines(report: Report) -> Iterator[Line]:
     yield from _adopted(report)
     added, changed, destroyed = report.totals
     counts = f"{added} added, {changed} changed, {destroyed} destroyed."
-    if report.succeeded:
-        text = (
-            f"Destroy complete! Resources: {destroyed} destroyed."
-            if report.command is Command.DESTROY
-            else None
-        )
-        yield [(text or f"Apply complete! Resources: {counts}", "bold green")]
+    if report.outcome is Outcome.COMPLETED:
+        if report.interrupted:
+            yield "Interrupted, but every step was already done or under way."
+        if report.command is Command.DESTROY:
+            yield [(f"Destroy complete! Resources: {destroyed} destroyed.", "bold green")]
+        else:
+            yield [(f"Apply complete! Resources: {counts}", "bold green")]
         return
     for status in Status:
         if addresses := report.having(status):
@@ -64,7 +64,9 @@ def _lines(report: Report) -> Iterator[Line]:
             yield from (f"    {item}" for item in abridged(items, _LISTED))
     if report.held_back:
         yield "The switch to the new triggers and the deletes wait until everything before them succeeds."
-    yield [(f"Apply {report.outcome}. Resources: {counts} Apply again to finish.", "bold red")]
+    # After a rollback or a destroy, an apply would do the opposite.
+    again = "Apply again" if report.command is Command.APPLY else "Run the same command again"
+    yield [(f"Apply {report.outcome}. Resources: {counts} {again} to finish.", "bold red")]
 
 
 def _adopted(report: Report) -> list[str]:

@@ -1,7 +1,7 @@
 """Pause and resume triggers."""
 
 from factoryctl.plan import pause as pause_plans
-from factoryctl.state.state import Command
+from factoryctl.state.state import Command, Outcome
 from factoryctl.workflows.apply import deployment
 from factoryctl.workflows.approval import Approval
 from factoryctl.workflows.operator import Operator
@@ -22,7 +22,7 @@ def pause(session: Session, operator: Operator, approval: Approval) -> Switched:
                 approval.obtain(operator, f"Pause the triggers of {controller.environment.target}?")
         controller.ledger.pause(held)
         report = controller.carry_out(plan)
-    if report.succeeded:
+    if report.outcome is Outcome.COMPLETED:
         verdict = (
             f"The triggers of {controller.name} are paused until `{opened.advised('triggers', 'resume')}`."
         )

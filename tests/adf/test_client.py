@@ -264,12 +264,15 @@ def test_a_failed_long_operation_gives_its_cause(server, factory, waits):
     assert "No cores." in str(failed) and failed.uncertain
 
 
-def test_an_unreachable_endpoint_certainly_changed_nothing():
+@pytest.mark.parametrize(("scheme", "option"), [("http", ""), ("https", " --tls")])
+def test_an_unreachable_endpoint_certainly_changed_nothing(scheme, option):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with at(f"http://127.0.0.1:{closed.getsockname()[1]}") as factory:
+        port = closed.getsockname()[1]
+        with at(f"{scheme}://127.0.0.1:{port}") as factory:
             failed = failure(factory.put, PIPELINE, {}, None)
-    assert "Cannot reach" in said(failed) and "factoryctl emulate" in said(failed) and not failed.uncertain
+    assert "Cannot reach" in said(failed) and not failed.uncertain
+    assert f"`factoryctl emulate --port {port}{option}`" in said(failed)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Recovery itself can meet faults and signals."""
 
 import signal
+import time
 
 import pytest
 
@@ -109,3 +110,35 @@ def test_a_lost_reply_is_not_forgotten_when_what_follows_is_refused(deployed, th
     deployed.run("drift")
     deployed.apply()
     deployed.assert_settled()
+
+
+def ctrl_c(process):
+    process.send_signal(signal.SIGINT)
+    time.sleep(0.5)  # so that it is handled before the response arrives
+
+
+@posix_only
+def test_a_signal_during_the_last_step_leaves_a_complete_release(deployed):
+    deployed.declare(**factory(pipelines={"New": pipeline()}))
+    process, _ = interfere(deployed, ctrl_c, *APPLY, method="PUT")
+    assert process.returncode == 1
+    assert "Apply complete! Resources: 1 added" in process.out and "again" not in process.out
+    latest = deployed.run("history", "--format", "json").json[0]
+    assert (latest["outcome"], latest["current"]) == ("completed", True)
+    deployed.assert_settled()
+
+
+@posix_only
+def test_a_signal_during_the_last_stop_leaves_a_complete_pause(deployed):
+    process, _ = interfere(deployed, ctrl_c, "triggers", "pause", "--auto-approve", path="/stop$")
+    assert "are paused until" in process.out and running(deployed.portal) == set()
+
+
+def test_a_failed_rollback_does_not_advise_an_apply(deployed):
+    deployed.declare(**factory(pipelines={"New": pipeline()}))
+    deployed.apply()
+    deployed.emulator.faults.append(Fault("DELETE", status=403))
+    shown = deployed.run("rollback", "--auto-approve", code=1).out
+    assert "Run the same command again" in shown and "Apply again" not in shown
+    deployed.run("rollback", "--auto-approve")
+    assert deployed.portal.get("pipelines", "New") is None

@@ -59,3 +59,10 @@ def test_in_a_studio_folder_only_the_links_of_its_kinds_count(load, tmp_path):
     (tmp_path / "resources/dataset").symlink_to("gone")
     with refused("leads nowhere", "resources/dataset"):
         load()
+
+
+def test_a_test_file_among_the_resources_is_pointed_to_its_folder(project):
+    project.declare(pipelines={"Load": {"activities": []}})
+    cases = "".join(f"tests: {{Case {number}: {{pipeline: Load}}}}\n---\n" for number in range(3))
+    (project.root / "resources" / "cases.yaml").write_text(cases)
+    assert "Move them to a file under tests/" in project.run("validate", code=1).err
