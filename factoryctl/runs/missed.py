@@ -2,33 +2,24 @@
 
 import hashlib
 import json
-import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import product
-from random import Random
 
-from factoryctl.expressions.firing import arguments_of, blob_event, pipeline_of
 from factoryctl.expressions.syntax import ExpressionError
 from factoryctl.model.address import Address
-from factoryctl.model.diagnostics import Failure
 from factoryctl.model.limits import RUN_HISTORY
 from factoryctl.model.pipeline import mapping
-from factoryctl.model.tree import Body, Json, canonical, dig, strings
-from factoryctl.runs.arguments import SECURE, declared_types
+from factoryctl.model.tree import Body, dig
 from factoryctl.runs.blobs import File
+from factoryctl.runs.calls import Call, FormerCall, argument_text, is_mask
 from factoryctl.state.state import Replayed
 
 _CLOCK_ERROR = timedelta(seconds=5)  # in our reading of the service's clock
-_VARIES = re.compile(r"\b(utcNow|guid|rand|getPastTime|getFutureTime)\s*\(|\b(start|scheduled)Time\b", re.I)
-_READS_FILE = re.compile(r"\b(fileName|folderPath)\b", re.I)
-_READS_NAME = re.compile(r"\bfileName\b", re.I)
-_READS_EVENT = re.compile(r"\btrigger\w*\(\s*\)[\w.?]*(\.|\[\s*')event\b", re.I)
 
 
 class Status(StrEnum):
@@ -37,66 +28,6 @@ class Status(StrEnum):
     HAS_RUN = "has a run"
     IN_DOUBT = "in doubt"
     FAILED = "failed"
-
-
-class Call:
-    """One of a trigger's pipelines, and which of its arguments show what file a run was for."""
-
-    def __init__(self, target: Body, pipeline: Body) -> None:
-        self.pipeline, self.definition = pipeline_of(target), pipeline
-        self.types = declared_types(pipeline)
-        declared_names = {name.lower(): name for name in self.types}
-        given = mapping(target.get("parameters"))
-        given = {
-            declared_names[name.lower()]: given[name] for name in given if name.lower() in declared_names
-        }
-        self.target = {"parameters": given}
-        code = {name: " ".join(text for _, text in strings(given[name]) if "@" in text) for name in given}
-        if reader := next((name for name in code if _READS_EVENT.search(code[name])), None):
-            raise Failure(f"Its argument '{reader}' reads the event itself, which a listing cannot supply.")
-        # A run shows a secure argument as a mask, and one that reads the clock is never the same twice.
-        self.comparable = sorted(
-            name
-            for name, value in given.items()
-            if value is not None and self.types[name] != SECURE and not _VARIES.search(code[name])
-        )
-        self.of_file = [name for name in self.comparable if _READS_FILE.search(code[name])]
-        self.of_name = [name for name in self.of_file if _READS_NAME.search(code[name])]
-        self.shows_name = bool(self.of_name)
-        self.hides_file = not self.shows_name and any(
-            _READS_FILE.search(code[name]) for name in code if name not in self.of_file
-        )
-
-    def arguments(self, trigger: Address, file: File) -> Body:
-        """Evaluate the trigger's arguments for a file, as of the time when it landed."""
-        event = {"body": blob_event(file.path)}
-        values = arguments_of(self.target, trigger.name, event, file.landed, random=Random())
-        return {
-            name: {"type": "SecureString", "value": value}
-            if self.types[name] == SECURE and isinstance(value, str)
-            else value
-            for name, value in values.items()
-        }
-
-    def signature(self, arguments: Body) -> tuple[str, ...]:
-        values = {name.lower(): value for name, value in arguments.items()}
-        return (self.pipeline.lower(), *(_text(values.get(name.lower())) for name in self.comparable))
-
-    def may_have_been(self, earlier: Body, defaulted: set[str], arguments: Body, file: File) -> bool:
-        """Tell whether an older version of the trigger may have passed `earlier` for this file.
-
-        The `defaulted` parameters had their default values, which say nothing about the file.
-        """
-        then = {name.lower(): _text(value) for name, value in earlier.items() if value is not None}
-        if any(name.lower() not in then for name in self.of_file):
-            return True
-        if self.of_file and all(name.lower() in defaulted for name in self.of_name or self.of_file):
-            return True
-        if self.shows_name:
-            name = re.compile(rf"(?<![\w.-]){re.escape(file.path.rpartition('/')[2])}(?![\w.-])", re.I)
-            return any(map(name.search, then.values()))
-        others = (name for name in self.comparable if name not in self.of_file)
-        return any(then.get(name.lower()) != _text(arguments.get(name)) for name in others)
 
 
 @dataclass
@@ -114,6 +45,13 @@ class FileRun:
 
     def settle(self, status: Status, run_id: str | None = None, reason: str = "") -> None:
         self.status, self.run_id, self.reason = status, run_id, reason
+
+    def doubt(self, run_id: str | None) -> None:
+        if run_id:
+            self.settle(Status.IN_DOUBT, reason=f"Run {run_id} may be its own, with earlier arguments.")
+
+    def has_arguments_of(self, run: Body) -> bool:
+        return self.call.signature(_parameters(run)) == self.call.signature(self.arguments)
 
 
 def wanted_runs(trigger: Address, files: Iterable[File], calls: Sequence[Call]) -> Iterator[FileRun]:
@@ -146,7 +84,7 @@ class ExistingRuns:
         self.replayed, self.now, self.lag = replayed, now, lag
         self.runs = sorted(runs, key=self._start)
         self._defaults = {
-            (pipeline.lower(), name.lower(), _text(dig(parameter, "defaultValue")))
+            (pipeline.lower(), name.lower(), argument_text(dig(parameter, "defaultValue")))
             for pipeline, body in pipelines
             for name, parameter in mapping(body.get("parameters")).items()
         }
@@ -158,7 +96,9 @@ class ExistingRuns:
                 for value in _values(run):
                     self._by_value[value].append(run)
 
-    def compare(self, wanted: Sequence[FileRun]) -> None:
+    def compare(
+        self, wanted: Sequence[FileRun], former: Iterable[FormerCall], running: Collection[Address]
+    ) -> None:
         """Set the status of each wanted run that exists, or may exist. Earlier replays are matched first."""
         pipelines = {one.call.pipeline.lower() for one in wanted}
         for one in sorted(wanted, key=lambda one: one.key not in self.replayed):
@@ -169,14 +109,69 @@ class ExistingRuns:
                 if run_id := asked.run_id or self._take(one, since, None):
                     one.settle(Status.HAS_RUN, run_id)
                 else:
-                    reason = f"A replay asked for it at {asked.time} and got no answer, and no run shows yet."
+                    reason = (
+                        f"A replay asked for it at {asked.time} and got no response, and no run shows yet."
+                    )
                     one.settle(Status.IN_DOUBT, reason=reason)
             else:
                 self._compare_unasked(one, pipelines)
         self._taken |= {one.run_id for one in wanted}
+        missing: dict[tuple[Address, Call], list[FileRun]] = defaultdict(list)
         for one in wanted:
-            if one.status is Status.MISSING and (run_id := self._fired_otherwise(one, pipelines)):
-                one.settle(Status.IN_DOUBT, reason=f"Run {run_id} may be its own, with earlier arguments.")
+            if one.status is Status.MISSING:
+                one.doubt(self._fired_otherwise(one, pipelines))
+                missing[one.trigger, one.call].append(one)
+        for old, (trigger, call) in product(former, missing):
+            if old.trigger != trigger and old.trigger in running:  # so it is not an earlier name of this one
+                continue
+            is_same = (old.pipeline.lower(), old.target) == (call.pipeline.lower(), call.target)
+            if not is_same and old.pipeline.lower() not in pipelines - {call.pipeline.lower()}:
+                self._compare_former(old, call, missing[trigger, call])
+
+    def _compare_former(self, old: FormerCall, call: Call, missing: Iterable[FileRun]) -> None:
+        """Put a file in doubt if a run has the arguments that `old` would have passed for it.
+
+        The run may be matched already: a constant can look like the name of another file.
+        """
+        added = {name.lower() for name in call.comparable} - old.passed
+        runs = [
+            run
+            for run in self.runs
+            if _is_by(run, old.trigger)
+            and str(run.get("pipelineName")).lower() == old.pipeline.lower()
+            and added & _parameters(run).keys() <= self._defaulted(run)
+        ]
+        names = [
+            name
+            for name in old.comparable
+            if not any(is_mask(_parameters(run).get(name.lower(), "***")) for run in runs)
+        ]
+        by_arguments: dict[tuple[str, ...], list[Body]] = defaultdict(list)
+        for run in runs:
+            by_arguments[tuple(argument_text(_parameters(run)[name.lower()]) for name in names)].append(run)
+        for one in missing if runs else ():
+            if one.status is not Status.MISSING or not old.fired_on(one.file):
+                continue
+            try:
+                arguments = old.arguments(old.trigger, one.file)
+            except ExpressionError:  # the service could not have started a run either
+                continue
+            candidates = by_arguments[tuple(argument_text(arguments[name]) for name in names)]
+            latest = None if {*names} & {*old.of_name} else one.file.until + self.lag + _CLOCK_ERROR
+            others = (
+                run["runId"]
+                for run in self._begun(candidates, one.file.landed, latest)
+                if not (run["runId"] in self._taken and one.has_arguments_of(run))
+            )
+            one.doubt(next(others, None))
+
+    def _begun(self, runs: Sequence[Body], earliest: datetime, latest: datetime | None) -> Iterator[Body]:
+        """Yield those of the sorted runs that began in this time, and those that are still queued."""
+        first = bisect_left(runs, earliest, key=self._start)
+        last = bisect_left(runs, latest, key=self._start) if latest else len(runs)
+        yield from runs[first:last]
+        queued = runs[max(last, bisect_left(runs, self.now, key=self._start)) :]
+        yield from (run for run in queued if not run.get("runStart"))
 
     def _compare_unasked(self, one: FileRun, pipelines: set[str]) -> None:
         call, file = one.call, one.file
@@ -211,7 +206,7 @@ class ExistingRuns:
         """Return the id of a run that the trigger gave this file under an earlier definition."""
         if not one.call.shows_name:
             return None
-        values = {_text(one.arguments[name]) for name in one.call.of_file}
+        values = {argument_text(one.arguments[name]) for name in one.call.of_file}
         for run in min((self._by_value[value] for value in values), key=len):
             is_former = str(run.get("pipelineName")).lower() not in pipelines
             is_related = is_former or _is_by(run, one.trigger)
@@ -222,15 +217,13 @@ class ExistingRuns:
     def _fired_otherwise(self, one: FileRun, pipelines: set[str]) -> str | None:
         """Return the id of an unmatched run that the trigger started just after this file landed."""
         landed, others = one.file.landed, pipelines - {one.call.pipeline.lower()}
-        first = bisect_left(self.runs, landed, key=self._start)
-        last = bisect_left(self.runs, landed + self.lag + _CLOCK_ERROR, key=self._start)
-        for run in self.runs[first:last]:
+        for run in self._begun(self.runs, landed, landed + self.lag + _CLOCK_ERROR):
             is_spare = run["runId"] not in self._taken and str(run.get("pipelineName")).lower() not in others
             earlier = mapping(run.get("parameters"))
-            if (
-                is_spare
-                and _is_by(run, one.trigger)
-                and one.call.may_have_been(earlier, self._defaulted(run), one.arguments, one.file)
+            if not (is_spare and _is_by(run, one.trigger)):
+                continue
+            if one.has_arguments_of(run) or one.call.may_have_been(
+                earlier, self._defaulted(run), one.arguments, one.file
             ):
                 return str(run["runId"])
         return None
@@ -241,7 +234,7 @@ class ExistingRuns:
         return {
             name.lower()
             for name, value in mapping(run.get("parameters")).items()
-            if value == "" or (pipeline, name.lower(), _text(value)) in self._defaults
+            if value == "" or (pipeline, name.lower(), argument_text(value)) in self._defaults
         }
 
     def _start(self, run: Body) -> datetime:
@@ -253,15 +246,9 @@ def _is_by(run: Body, trigger: Address) -> bool:
     return str(dig(run, "invokedBy", "name")).lower() == trigger.name.lower()
 
 
+def _parameters(run: Body) -> Body:
+    return {name.lower(): value for name, value in mapping(run.get("parameters")).items()}
+
+
 def _values(run: Body) -> set[str]:
-    return set(map(_text, mapping(run.get("parameters")).values()))
-
-
-def _text(value: Json) -> str:
-    """Normalize an argument for comparison, since the service returns values of every type as text."""
-    if not isinstance(value, str):
-        return canonical(value)
-    if value[:1] in ("[", "{"):
-        with suppress(ValueError, RecursionError):
-            return canonical(json.loads(value))
-    return value.lower() if value in ("True", "False") else value
+    return set(map(argument_text, mapping(run.get("parameters")).values()))

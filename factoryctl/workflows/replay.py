@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -19,11 +19,13 @@ from factoryctl.model.events import BlobFilter
 from factoryctl.model.kinds import PIPELINE, TRIGGER
 from factoryctl.model.live import Live
 from factoryctl.model.target import Target
-from factoryctl.model.tree import Body, strings
+from factoryctl.model.tree import Body, canonical, strings
+from factoryctl.plan.pause import TriggerSnapshot
 from factoryctl.project.environment import Environment
 from factoryctl.runs.arguments import redacted_arguments
 from factoryctl.runs.blobs import Interval, landed_files
-from factoryctl.runs.missed import Call, ExistingRuns, FileRun, Status, wanted_runs
+from factoryctl.runs.calls import Call, FormerCall, is_mask
+from factoryctl.runs.missed import ExistingRuns, FileRun, Status, wanted_runs
 from factoryctl.runs.runner import Runner
 from factoryctl.state.history import DEPLOYING, read_effects
 from factoryctl.state.state import Command, Gap, Outcome, Replayed
@@ -169,7 +171,7 @@ class _Replay:
         today = BlobFilter.of(live.properties) if live else None
         files = gap.files if gap.files and HIDDEN not in str(gap.files) else today
         dismissal = self.advised("triggers", "replay", gap.trigger.name, "--dismiss")
-        remedy = f"Make up for its events another way, and then run `{dismissal}`."
+        remedy = f"Handle its events another way, and then run `{dismissal}`."
         if live is None:
             cause = "it no longer exists"
         elif self._is_outside_scope(gap.trigger):
@@ -214,7 +216,7 @@ class _Replay:
     def _targets(self, trigger: Live) -> list[Body]:
         """Return its pipelines with their arguments. Those that the service masks come from the source."""
         targets = targets_of(trigger.properties)
-        if not any(re.fullmatch(r"\*{3,}", text) for _, text in strings(targets)):
+        if not any(is_mask(text) for _, text in strings(targets)):
             return targets
         declared, record = self.session.declared.get(trigger.address), self.state.records.get(trigger.address)
         if not (declared and record and targets_of(declared.body) == targets_of(record.sent.body)):
@@ -225,7 +227,11 @@ class _Replay:
 
     def _compare(self, wanted: Sequence[FileRun]) -> None:
         """Look for each file's run, also on the other side of a cutover."""
+        since = wanted[0].file.landed - timedelta(days=1)  # a release may have been under way
+        versions = list(_versions(self.side, self.session, since))
+        triggers = {run.trigger for run in wanted}
         names = {run.call.pipeline for run in wanted}.union(*(gap.pipelines for gap in self.searched))
+        names |= {call.pipeline for call in _former_calls(versions) if call.trigger in triggers}
         age = self.factory.now() - wanted[0].file.landed + timedelta(hours=1)  # our clock may be wrong
         filters, own, doubt = {"PipelineName": sorted(names)}, self.environment, ""
         runs = list(self.runner.api.pipeline_runs(age, filters))
@@ -236,22 +242,16 @@ class _Replay:
                     other.unless_yet_to_be_created(),
                 ):
                     runs += RunApi(other.factory.client).pipeline_runs(age, filters)
+                    versions += _versions(survey(other, other.read_state().state), other, since)
             except Failure as failure:
                 doubt = f"It may have run on {name}, whose runs cannot be read. {failure}"
-        pipelines = self._pipelines(wanted)
-        ExistingRuns(runs, pipelines, self.state.replayed, self.factory.now(), self.lag).compare(wanted)
+        pipelines = [(call.pipeline, call.definition) for call in {run.call for run in wanted}]
+        pipelines += [(at.name, body) for at, body in versions if at.kind is PIPELINE]
+        existing = ExistingRuns(runs, pipelines, self.state.replayed, self.factory.now(), self.lag)
+        existing.compare(wanted, _former_calls(versions), self.side.running)
         for run in wanted:
             if doubt and run.status is Status.MISSING:
                 run.settle(Status.IN_DOUBT, reason=doubt)
-
-    def _pipelines(self, wanted: Sequence[FileRun]) -> Iterator[tuple[str, Body]]:
-        """Yield today's pipelines by name, and the versions that were replaced since the files landed."""
-        yield from ((call.pipeline, call.definition) for call in {run.call for run in wanted})
-        since = wanted[0].file.landed - timedelta(days=1)  # a release may have been under way
-        for release in (summary.run for summary in self.state.history):
-            if release.command in DEPLOYING and datetime.fromisoformat(release.time) >= since:
-                replaced = read_effects(self.ledger.store, release.serial).undo.items()
-                yield from ((at.name, old.sent.body) for at, old in replaced if old and at.kind is PIPELINE)
 
     def _start_all(self, runs: Sequence[FileRun]) -> None:
         """Start the runs one at a time. Each is journalled first, so a kill leaves at most one in doubt."""
@@ -313,7 +313,7 @@ class _Replay:
                 Diagnostic(f"In doubt, and left alone: {counted(doubts, 'run')}.", remedy)
             )
         if unstarted := len(left) - doubts:
-            remedy = "Replay again once the cause is mended. What has started is not repeated."
+            remedy = "Replay again once the cause is fixed. What has started is not repeated."
             self.diagnostics.append(Diagnostic(f"Not started: {counted(unstarted, 'run')}.", remedy))
         runs = list(map(self._shown, wanted))
         return ReplayReport(runs, cleared, self.redactor.diagnostics(dict.fromkeys(self.diagnostics)))
@@ -330,6 +330,27 @@ class _Replay:
             "run_id": run.run_id,
             "reason": self.redactor.text(run.reason),
         }
+
+
+def _versions(side: TriggerSnapshot, session: Session, since: datetime) -> Iterator[tuple[Address, Body]]:
+    """Yield the live triggers, what is recorded, and what releases have replaced since a time."""
+    yield from ((at, live.properties) for at, live in side.live.items())
+    yield from ((at, record.sent.body) for at, record in side.state.records.items())
+    for release in (summary.run for summary in side.state.history):
+        if release.command in DEPLOYING and datetime.fromisoformat(release.time) >= since:
+            effects = read_effects(session.store, release.serial)
+            yield from ((at, old.sent.body) for at, old in effects.undo.items() if old)
+            yield from ((at, found.body) for at, found in effects.found.items())
+
+
+def _former_calls(versions: Iterable[tuple[Address, Body]]) -> list[FormerCall]:
+    calls = {
+        (at, files, canonical(target)): FormerCall(at, files, target)
+        for at, body in versions
+        if at.kind is TRIGGER and (files := BlobFilter.of(body))
+        for target in targets_of(body)
+    }
+    return list(calls.values())
 
 
 def _manual_run_warnings(runs: Sequence[FileRun]) -> Iterator[Diagnostic]:

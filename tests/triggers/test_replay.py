@@ -374,8 +374,8 @@ def test_a_real_token_is_only_for_the_storage_of_the_chosen_cloud(cloud, host):
         ({"file": "a.csv"}, {"file": "@concat('in/', triggerBody().fileName)"}, "in doubt"),
         ({"note": "1"}, {"note": "2"}, "in doubt"),
         ({"note": "1"}, PATH, "in doubt"),
-        ({"file": "other.csv", "note": "1"}, {"file": PATH["file"], "note": "2"}, "started"),
-        ({"file": "data.csv"}, {"file": PATH["file"]}, "started"),
+        ({"file": "other.csv", "note": "1"}, {"file": PATH["file"], "note": "2"}, "in doubt"),
+        ({"file": "data.csv"}, {"file": PATH["file"]}, "in doubt"),
     ],
 )
 def test_a_file_that_ran_just_before_its_arguments_changed_is_not_started_again(lake, old, new, status):
@@ -397,7 +397,7 @@ def test_a_file_that_ran_just_before_its_arguments_changed_is_not_started_again(
         ({"folder": PATH["folder"]}, PATH, {"file": "all.csv"}, {}, "in doubt"),
         ({}, PATH, {"folder": "", "file": ""}, {}, "in doubt"),
         ({}, {"folder": PATH["folder"]}, {"folder": "any"}, {"folder": "any"}, "in doubt"),
-        ({"file": "other.csv"}, PATH, {"folder": "any"}, {"folder": "any", "file": "all.csv"}, "started"),
+        ({"file": "other.csv"}, PATH, {"folder": "any"}, {"folder": "any", "file": "all.csv"}, "in doubt"),
     ],
 )
 def test_a_run_that_took_a_default_may_have_been_for_any_file(lake, old, new, then, now, status):
@@ -410,6 +410,73 @@ def test_a_run_that_took_a_default_may_have_been_for_any_file(lake, old, new, th
     hour, time = timedelta(hours=1), datetime.now(UTC)
     assert lake.replay("--from", time - hour, "--to", time, code=None) == {"in/a.csv": status}
     assert len(lake.started()) == (status == "started")
+
+
+def fire(lake, arguments, name="Files"):
+    """Have the trigger start a run with these arguments, since the emulator gets no events."""
+    portal = lake.project.portal
+    live = portal.get("triggers", name)
+    changed = live | {"pipelines": [live["pipelines"][0] | {"parameters": arguments}]}
+    for body in (changed, live):
+        portal.stop(name)
+        portal.put("triggers", name, body)
+        portal.start(name)
+        if body is changed:
+            portal.fire(name)
+
+
+def replay_the_last_hour(lake, *options):
+    now = datetime.now(UTC)
+    return lake.replay("--from", now - timedelta(hours=1), "--to", now, *options, code=None)
+
+
+STEM = {"file": "@replace(triggerBody().fileName, '.csv', '_in')"}
+
+
+@pytest.mark.parametrize(
+    ("old", "ran", "name", "status"),
+    [
+        (STEM, {"file": "a_in"}, "Files", "in doubt"),
+        (STEM, {"file": "a_in"}, "Renamed", "in doubt"),
+        ({"file": "data.csv"}, {"file": "data.csv"}, "Renamed", "in doubt"),
+        (STEM, {"file": "b_in"}, "Files", "started"),
+        ({"file": PATH["file"], "note": "1"}, {"file": "b.csv", "note": "1"}, "Files", "started"),
+        ({"file": "data.csv"}, {"folder": "in", "file": "b.csv"}, "Files", "started"),
+    ],
+)
+def test_a_run_is_compared_with_what_the_earlier_trigger_would_have_passed(lake, old, ran, name, status):
+    lake.declare(old)
+    lake.project.apply()
+    lake.land("in/a.csv")
+    fire(lake, ran)
+    lake.declare(PATH, name)
+    lake.project.apply("--allow", "delete")
+    assert replay_the_last_hour(lake) == {"in/a.csv": status}
+    assert len(lake.started()) == (status == "started")
+
+
+def test_a_constant_that_is_the_name_of_another_file_does_not_start_this_one_again(lake):
+    lake.declare({"file": "data.csv"})
+    lake.project.apply()
+    lake.land("in/a.csv", "in/data.csv")
+    lake.project.portal.fire("Files")
+    lake.declare({"file": PATH["file"]})
+    lake.project.apply()
+    assert replay_the_last_hour(lake) == {"in/a.csv": "in doubt", "in/data.csv": "has a run"}
+
+
+def test_a_constant_on_the_other_side_of_a_pair_leaves_a_file_in_doubt(lake):
+    project = lake.project
+    project.configure(dev=lake.settings, environments={"green": lake.settings | {"pairedWith": "dev"}})
+    lake.declare({"file": "data.csv"})
+    project.apply()
+    lake.land("in/a.csv")
+    project.portal.fire("Files")
+    lake.declare(PATH)
+    project.run("triggers", "pause", "--auto-approve", "-e", "green")
+    project.apply("-e", "green")
+    project.run("cutover", "dev", "green", "--auto-approve")
+    assert replay_the_last_hour(lake, "-e", "green") == {"in/a.csv": "in doubt"}
 
 
 def test_a_trigger_outside_the_scope_is_not_replayed(lake):
