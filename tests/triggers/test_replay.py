@@ -450,7 +450,7 @@ def test_a_run_is_compared_with_what_the_earlier_trigger_would_have_passed(lake,
     lake.land("in/a.csv")
     fire(lake, ran)
     lake.declare(PATH, name)
-    lake.project.apply("--allow", "delete")
+    lake.project.apply()
     assert replay_the_last_hour(lake) == {"in/a.csv": status}
     assert len(lake.started()) == (status == "started")
 
