@@ -1,4 +1,4 @@
-"""Large sources are read on two cores, with the result that one gives."""
+"""Files are parsed once, and large sources on two cores, with no change in the result."""
 
 import sys
 import time
@@ -23,13 +23,13 @@ def paths(tmp_path, monkeypatch):
 
 
 def from_the_other_process(read, file, monkeypatch):
-    """Wait until a file can be had without reading it here."""
+    """Wait until a file can be had without parsing it here."""
 
-    def not_here(_):
+    def not_here(*_):
         raise TimeoutError
 
     with monkeypatch.context() as patch:
-        patch.setattr(read_ahead, "_read", not_here)
+        patch.setattr(read_ahead, "read_documents", not_here)
         for _ in range(3000):
             try:
                 return read(file)
@@ -64,3 +64,14 @@ def test_every_file_is_read_though_no_process_can_start(paths, monkeypatch):
     files = list(map(SourceFile, paths))
     with reading_ahead(files) as read:
         assert [read(file)[1][0]["a"][0] for file in files] == list(range(len(files)))
+
+
+def test_a_file_is_parsed_again_only_if_it_has_changed(paths, monkeypatch):
+    with reading_ahead([]) as read:
+        read(SourceFile(paths[0]))[1][0]["a"].clear()
+        with monkeypatch.context() as patch:
+            patch.delattr(read_ahead, "read_documents")
+            again = SourceFile(paths[0])
+            assert read(again)[1][0] == {"a": [0, 1.1, True, None, "é"]} and again.unclear_numbers == {1.1}
+        paths[0].write_text("a: 1")
+        assert read(SourceFile(paths[0]))[1] == [{"a": 1}]
