@@ -441,7 +441,7 @@ STEM = {"file": "@replace(triggerBody().fileName, '.csv', '_in')"}
         ({"file": "data.csv"}, {"file": "data.csv"}, "Renamed", "in doubt"),
         (STEM, {"file": "b_in"}, "Files", "started"),
         ({"file": PATH["file"], "note": "1"}, {"file": "b.csv", "note": "1"}, "Files", "started"),
-        ({"file": "data.csv"}, {"folder": "in", "file": "b.csv"}, "Files", "started"),
+        ({"file": "data.csv"}, {"file": "b.csv", "size": 1}, "Files", "started"),
     ],
 )
 def test_a_run_is_compared_with_what_the_earlier_trigger_would_have_passed(lake, old, ran, name, status):
@@ -449,7 +449,7 @@ def test_a_run_is_compared_with_what_the_earlier_trigger_would_have_passed(lake,
     lake.project.apply()
     lake.land("in/a.csv")
     fire(lake, ran)
-    lake.declare(PATH, name)
+    lake.declare({"file": PATH["file"], "size": 1}, name)
     lake.project.apply()
     assert replay_the_last_hour(lake) == {"in/a.csv": status}
     assert len(lake.started()) == (status == "started")
