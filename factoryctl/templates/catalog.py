@@ -4,7 +4,8 @@ A starter's folder holds only what is its own. The connections that it names com
 and the variables that it uses from `variables.yaml`, so that each of those is written once.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -89,11 +90,16 @@ def starters() -> list[Starter]:
 def find_starter(name: str) -> Starter:
     summaries = _summaries()
     if name.lower() not in summaries:
-        hint = did_you_mean(name, summaries)
-        raise Failure(
-            f"There is no starter called '{name}'.", f"{hint} `factoryctl template list` names them."
-        )
+        remedy = f"{_suggestion(name, summaries)} `factoryctl template list` names them."
+        raise Failure(f"There is no starter called '{name}'.", remedy.lstrip())
     return _starter(name.lower(), summaries[name.lower()])
+
+
+def _suggestion(written: str, names: Collection[str]) -> str:
+    """Suggest the starters whose names hold every word that was written, or else the nearest name."""
+    words = re.findall(r"[a-z0-9]+", written.lower())
+    holding = [f"'{name}'" for name in names if words and all(word in name for word in words)]
+    return f"Did you mean {' or '.join(holding)}?" if holding else did_you_mean(written, names)
 
 
 def quickstart() -> Starter:

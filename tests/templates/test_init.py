@@ -58,6 +58,9 @@ def test_a_file_in_the_way_stops_init_before_it_writes(tmp_path):
     ("arguments", "message"),
     [
         (["--template", "bulkcopy"], "Did you mean 'bulk-copy'?"),
+        (["--template", "delta"], "Did you mean 'delta-copy'?"),
+        (["--template", "Synapse"], "Did you mean 'sql-server-to-synapse' or 'oracle-to-synapse'?"),
+        (["--template", "detla-copy"], "Did you mean 'delta-copy'?"),
         (["--template", "../connections"], "There is no starter"),
         (["--template", "bulk-copy", "--empty"], "exclude each other"),
     ],
