@@ -1,5 +1,6 @@
 """Branches that can never run, and failure branches that make a failed run report success."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
@@ -7,6 +8,7 @@ from itertools import combinations
 
 from factoryctl.checks import rules
 from factoryctl.checks.finding import Finding
+from factoryctl.expressions.find import references_in
 from factoryctl.model.artifact import Artifact
 from factoryctl.model.outcomes import (
     FAILED,
@@ -17,10 +19,12 @@ from factoryctl.model.outcomes import (
     marked_outcome,
     needs,
 )
-from factoryctl.model.pipeline import Activity, Pipeline
+from factoryctl.model.pipeline import Activity, Pipeline, folded, mapping
+from factoryctl.model.tree import identical, strings
 
 _LONGEST_LIST = 200  # above the service's limit. The work grows with its square
 _VERBS = {SUCCEEDED: "succeed", FAILED: "fail", SKIPPED: "be skipped"}
+_SQL_ERROR = re.compile(r"\s*(?:raiserror\s*\(|throw\s+\d)", re.IGNORECASE)
 Needs = dict[Activity, dict[Activity, set[str]]]  # in an order in which they can run
 
 
@@ -31,7 +35,7 @@ def check_branches(artifact: Artifact, pipeline: Pipeline) -> Iterator[Finding]:
             yield from _repeated_dependencies(artifact, siblings)
             yield from _unreachable(artifact, graph)
             if all(each.type != "Until" for each in siblings[0].containers()):  # there, it is a retry
-                yield from _hidden_failures(artifact, graph, _failing(pipeline))
+                yield from _hidden_failures(artifact, pipeline, graph)
 
 
 def _branches(siblings: list[Activity]) -> bool:
@@ -46,9 +50,15 @@ def _branches(siblings: list[Activity]) -> bool:
 
 @lru_cache(maxsize=1)
 def _failing(pipeline: Pipeline) -> set[Activity]:
-    """Return the Fail activities and their containers, assuming that a container reaches its Fail."""
-    fails = (each for each in pipeline.activities if each.type == "Fail" and not each.inactive)
+    """Return the activities that always fail, and their containers, which are assumed to reach them."""
+    fails = (each for each in pipeline.activities if not each.inactive and _always_fails(each))
     return {each for fail in fails for each in (fail, *fail.containers())}
+
+
+def _always_fails(activity: Activity) -> bool:
+    """Pipelines older than the Fail activity raise an error in SQL instead."""
+    texts = strings(activity.settings) if activity.type in ("Lookup", "Script") else ()
+    return activity.type == "Fail" or any(_SQL_ERROR.match(text) for _, text in texts)
 
 
 def _needs(siblings: list[Activity]) -> Needs:
@@ -108,7 +118,7 @@ def _either(outcomes: set[str]) -> str:
     return " or ".join(verb for outcome, verb in _VERBS.items() if outcome in outcomes)
 
 
-def _hidden_failures(artifact: Artifact, graph: Needs, failing: set[Activity]) -> Iterator[Finding]:
+def _hidden_failures(artifact: Artifact, pipeline: Pipeline, graph: Needs) -> Iterator[Finding]:
     needed = {need for direct in graph.values() for need in direct}
     leaves = [activity for activity in graph if activity not in needed]
     handlers: dict[Activity, list[Activity]] = {}
@@ -117,12 +127,17 @@ def _hidden_failures(artifact: Artifact, graph: Needs, failing: set[Activity]) -
             if FAILED in met and SUCCEEDED not in met and not (need.inactive or handler.inactive):
                 handlers.setdefault(need, []).append(handler)
     for failed, own in handlers.items():
-        outcomes = _outcomes(graph, failed, failing)
+        outcomes = _outcomes(graph, failed, _failing(pipeline))
         ran = [handler for handler in own if outcomes[handler] == SUCCEEDED]
         if (
             ran
             and outcomes[failed] == FAILED
             and not deciding_failure(leaves, outcomes.__getitem__, graph.__getitem__)
+            and not any(
+                _is_raised_later(artifact, pipeline, each)
+                for each in graph
+                if outcomes[each] == SUCCEEDED and pipeline.runs_before(failed, each)
+            )
         ):
             whole = f"'{failed.parent.name}'" if failed.parent else "the run"
             yield Finding(
@@ -132,6 +147,22 @@ def _hidden_failures(artifact: Artifact, graph: Needs, failing: set[Activity]) -
                 f"If '{failed.name}' fails and this succeeds, {whole} reports success.",
                 "End this branch with a Fail activity. If the failure is meant to pass, silence this rule.",
             )
+
+
+def _is_raised_later(artifact: Artifact, pipeline: Pipeline, handler: Activity) -> bool:
+    """Tell whether a handler records the failure in a variable, on which a later Fail depends."""
+    if handler.type not in ("SetVariable", "AppendVariable") or handler.inactive:
+        return False
+    name = folded(handler.settings.get("variableName"))
+    declared = {key.lower(): each for key, each in mapping(artifact.body.get("variables")).items()}
+    if identical(handler.settings.get("value"), mapping(declared.get(name)).get("defaultValue", False)):
+        return False  # it records nothing
+    return any(
+        used.to == "variable" and used.name.lower() == name and pipeline.runs_before(handler, guard)
+        for guard in _failing(pipeline)
+        for _, text in strings([guard.settings.get(key) for key in ("expression", "on")])
+        for used in references_in(text)
+    )
 
 
 def _outcomes(graph: Needs, failed: Activity, failing: set[Activity]) -> dict[Activity, str]:

@@ -82,6 +82,37 @@ def test_branches(found, followers, rule):
 
 
 @pytest.mark.parametrize(
+    ("value", "read", "after", "is_hidden"),
+    [
+        (True, "broke", ["Each"], False),
+        (False, "broke", ["Each"], True),
+        (True, "other", ["Each"], True),
+        (True, "broke", [], True),
+    ],
+)
+def test_a_failure_may_be_kept_in_a_variable_and_raised_after_the_loop(found, value, read, after, is_hidden):
+    """Production factories do this, so that the loop's other turns can see it."""
+    keep = activity("SetVariable", "Keep", [{"A": "Failed"}], variableName="broke", value=value)
+    stop = [FAIL | {"dependsOn": []}]
+    check = activity("IfCondition", "If", after, expression=f"@variables('{read}')", ifTrueActivities=stop)
+    variables = {"broke": "Boolean", "other": "Boolean"}
+    pipelines = holding(container("ForEach", "Each", wait("A"), keep), check, variables=variables)
+    assert found(pipelines=pipelines) == ["warning hidden-failure"] * is_hidden
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_hidden"),
+    [("THROW 50000, 'm', 1", False), ("RAISERROR('m', 16, 1)", False), ("exec Log", True)],
+)
+def test_a_handler_may_fail_by_raising_an_error_in_sql(found, sql, is_hidden):
+    """Factories older than the Fail activity do this."""
+    script = activity("Script", "Log", [{"A": "Failed"}], scripts=[{"type": "Query", "text": sql}])
+    services = {"Db": {"type": "AzureSqlDatabase", "typeProperties": {"connectionString": "Server=db"}}}
+    pipelines = holding(wait("A"), script | {"linkedServiceName": "Db"})
+    assert found(pipelines=pipelines, linkedServices=services) == ["warning hidden-failure"] * is_hidden
+
+
+@pytest.mark.parametrize(
     ("settings", "expected"),
     [
         ({}, ["warning variable-race"]),  # DOCS#66432
