@@ -1,9 +1,11 @@
 """Templates in the forms that Bicep compiles to."""
 
+import json
 import re
 
 import pytest
 
+from factoryctl.model.definition import mark
 from tests.convert.helpers import all_text, bodies, secret_names, secure, write_json
 from tests.convert.test_arm import describing, resource, template
 from tests.support import run_cli
@@ -11,6 +13,7 @@ from tests.support import run_cli
 TABLES = {
     "tables": {"type": "array", "defaultValue": [{"name": "a", "on": True}, {"name": "b", "on": False}]}
 }
+A, B = "lambdaVariables('a')", "lambdaVariables('b')"
 KEY = "listKeys(resourceId('Microsoft.Storage/storageAccounts', 'st'), '2023-01-01').keys[0].value"
 
 
@@ -46,6 +49,27 @@ def unset(result):
         ("[coalesce(tryGet(parameters('tables'), 0, 'size'), 7)]", 7),
         ('[union(json(\'{"a": {"x": 1}}\'), json(\'{"a": {"y": 2}}\'))]', {"a": {"x": 1, "y": 2}}),
         ("[items(createObject('b', 1, 'a', 2))[0].key]", "a"),
+        (f"[reduce(range(1, 3), 10, lambda('a', 'b', 'i', add({A}, mul({B}, lambdaVariables('i')))))]", 18),
+        (f"[reduce(createArray(), 'x', lambda('a', 'b', {B}))]", "x"),
+        (f"[sort(createArray(2, 3, 1), lambda('a', 'b', greater({A}, {B})))]", [3, 2, 1]),
+        (
+            f"[sort(split('bb c aa', ' '), lambda('a', 'b', less(length({A}), length({B}))))]",
+            ["c", "bb", "aa"],
+        ),
+        (f"[groupBy(split('ab b ac', ' '), lambda('a', first({A})))]", {"a": ["ab", "ac"], "b": ["b"]}),
+        (f"[mapValues(createObject('x', 1), lambda('a', add({A}, 1)))]", {"x": 2}),
+        ("[objectKeys(createObject('b', 1, 'a', 2))]", ["a", "b"]),
+        ("[intersection(createArray(3, 1, 3, 2), createArray(2, 3))]", [3, 2]),
+        ("[intersection(createObject('a', 1, 'b', 2), createObject('a', 1, 'b', 3))]", {"a": 1}),
+        ("[createArray(lastIndexOf('aXbx', 'X'), lastIndexOf(createArray(1, 1, 2), 1))]", [3, 1]),
+        ("[createArray(indexFromEnd(range(1, 3), 1), tryIndexFromEnd(range(1, 3), 4))]", [3, None]),
+        ("[coalesce(first(createArray()), last(createArray()), 'none')]", "none"),
+        ("[split('a,b;c', createArray(',', ';'))]", ["a", "b", "c"]),
+        ("[base64ToJson(base64('[1]'))]", [1]),
+        ("[uriComponentToString(base64ToString(base64('a%20b')))]", "a b"),
+        ("[extensionResourceId('/s', 'A.B/c', 'd')]", "/s/providers/A.B/c/d"),
+        ("[tenantResourceId('A.B/c', 'd')]", "/providers/A.B/c/d"),
+        ("[createArray(true(), False( ), null(), 'null()')]", [True, False, None, "null()"]),
         ("[padLeft(7, 3, '0')]", "007"),
         ("[own.twice('a.b(')]", "a.b(a.b("),
         ("[variables('squares')]", [1, 4, 9]),
@@ -142,3 +166,75 @@ def test_a_value_passed_to_a_secure_parameter_of_a_module_is_not_written(run, tm
     run(template(module("m", inner, {"word": {"value": "hunter2"}})))
     assert "hunter2" not in all_text(tmp_path)
     assert secret_names(tmp_path) == {"WORD"}
+
+
+def test_a_template_that_stops_itself_gives_its_reason(run):
+    assert "No region" in run(describing("[coalesce(null(), fail('No region'))]"), code=1).err
+
+
+def test_coalesce_stops_at_its_first_value(run, tmp_path):
+    run(describing("[coalesce('a', fail('unreachable'))]"))
+    assert bodies(tmp_path)["pipeline.P"]["description"] == "a"
+
+
+def test_a_reduce_that_doubles_is_refused_past_the_limit(run):
+    doubling = f"[reduce(range(0, 99), 'x', lambda('a', 'b', concat({A}, {A})))]"
+    assert "expands to more than" in run(describing(doubling), code=1).err
+
+
+LOGIN = {"user": "hunter1", "more": {"word": "hunter2", "pin": 987654}}
+USES = [
+    "[parameters('login').user]",
+    "[concat('x', parameters('login').more.word)]",
+    "[parameters('login').USER]",
+]
+
+
+@pytest.mark.parametrize("given", ["nowhere", "empty default", "default", "file", "vault", "--var", "$ref"])
+def test_each_member_of_a_secure_object_is_a_secret(run, tmp_path, given):
+    default = {"empty default": {"defaultValue": {}}, "default": {"defaultValue": LOGIN}}.get(given, {})
+    declared = {"$ref": "#/definitions/t"} if given == "$ref" else {"type": "secureObject", **default}
+    entry = {"reference": {"secretName": "s"}} if given == "vault" else {"value": LOGIN}
+    if given in ("file", "vault", "$ref"):
+        write_json(tmp_path / ".arm/t.parameters.json", {"login": entry})
+    document = describing(USES, parameters={"login": declared}, definitions={"t": {"type": "secureObject"}})
+    result = run(document, *([f"--var=login={json.dumps(LOGIN)}"] if given == "--var" else []))
+    assert "hunter" not in all_text(tmp_path) + result.text
+    assert secret_names(tmp_path) == {"LOGIN_USER", "LOGIN_MORE_WORD"}
+
+
+def test_a_whole_secure_object_needs_its_keys(run, tmp_path):
+    uses = [
+        "[parameters('login')]",
+        "[if(and(contains(parameters('login'), 'a'), not(empty(parameters('login')))), 1, 2)]",
+        "[coalesce(tryGet(parameters('login'), 'a'), '')]",
+        "[items(parameters('login'))[1].value]",
+    ]
+    declared = {"login": {"type": "secureObject"}}
+    for use in uses:
+        assert '{"KEY": ""}' in run(describing(use, parameters=declared), code=1).err
+    run(describing(uses, parameters=declared), '--var=login={"a": "", "b": ""}')
+    a, b = mark("LOGIN_A"), mark("LOGIN_B")
+    assert bodies(tmp_path)["pipeline.P"]["description"] == [{"a": a, "b": b}, 1, a, b]
+
+
+@pytest.mark.parametrize("argument", [LOGIN, "[parameters('plain')]", None])
+def test_a_secure_object_of_a_module_is_not_written(run, tmp_path, argument):
+    pipeline = resource("pipelines", "", {"description": "[parameters('login')]"}) | {"name": "f/P"}
+    inner = {
+        "parameters": {"login": {"type": "secureObject", "defaultValue": LOGIN}},
+        "resources": [pipeline],
+    }
+    plain = {"plain": {"type": "object", "defaultValue": LOGIN}}
+    result = run(template(module("m", inner, argument and {"login": {"value": argument}}), parameters=plain))
+    assert not re.search("hunter|987654", all_text(tmp_path) + result.text)
+    assert secret_names(tmp_path) == {"LOGIN_USER", "LOGIN_MORE_WORD", "LOGIN_MORE_PIN"}
+
+
+def test_a_secure_property_of_a_declared_type_is_not_written(run, tmp_path):
+    row = {"type": "object", "properties": {"host": {"type": "string"}, "word": {"type": "securestring"}}}
+    rows = {"type": "array", "items": {"$ref": "#/definitions/row"}}
+    write_json(tmp_path / ".arm/t.parameters.json", {"rows": {"value": [{"host": "h", "word": "hunter2"}]}})
+    run(describing("[parameters('rows')[0]]", parameters={"rows": rows}, definitions={"row": row}))
+    assert bodies(tmp_path)["pipeline.P"]["description"] == {"host": "h", "word": mark("ROWS_0_WORD")}
+    assert "hunter2" not in all_text(tmp_path)

@@ -8,11 +8,18 @@ from factoryctl.convert.placeholders import VARIABLE_MARK, SecretNames
 from factoryctl.model.definition import MARK
 from factoryctl.model.tree import Json, canonical
 
-ABOUT_THE_TARGET = ("subscription", "resourcegroup", "resourceid", "subscriptionresourceid", "tenant")
+ABOUT_THE_TARGET: tuple[str, ...] = (
+    "subscription",
+    "resourcegroup",
+    "resourceid",
+    "subscriptionresourceid",
+    "tenant",
+)
+ABOUT_THE_TARGET += ("extensionresourceid", "tenantresourceid")
 _DEFERRED = ("uniquestring", "guid", "reference", "references", "environment", "deployment", "deployer")
 # When one of these is given a deferred value, its result is deferred too.
 _ON_TEXT = {"tolower", "toupper", "take", "skip", "substring", "replace", "trim", "padleft", "split"}
-_ON_TEXT |= {"first", "last", "uri", "uricomponent", "base64"}
+_ON_TEXT |= {"first", "last", "uri", "uricomponent", "base64", "base64tostring", "uricomponenttostring"}
 _TARGET = {
     "subscriptionId": "string: the id of the subscription that the template would be deployed to",
     "tenantId": "string: the id of that subscription's tenant",
@@ -25,6 +32,12 @@ _LONGEST_DESCRIPTION = 240
 def is_deferred(function: str) -> bool:
     """Tell whether a function, named in lower case, can be evaluated only during a deployment."""
     return function in _DEFERRED or function.startswith("list")
+
+
+def _resource_id(scope: str, resource_type: str, *names: str) -> str:
+    provider, *types = resource_type.strip("/").split("/")
+    tail = "/".join(map("/".join, zip(types, names, strict=True)))
+    return scope + f"/providers/{provider}/{tail}"
 
 
 class Deployment:
@@ -40,6 +53,10 @@ class Deployment:
         self._secrets: set[str] = set()
 
     def about_the_target(self, function: str, arguments: list[Json]) -> Json:
+        if function == "extensionresourceid":
+            return _resource_id(*arguments)
+        if function == "tenantresourceid":
+            return _resource_id("", *arguments)
         subscription, tenant, group, location = (
             self._variables.standing(key, about, self._given.get(key.lower()))
             for key, about in _TARGET.items()
@@ -58,10 +75,7 @@ class Deployment:
         position = ["/" in str.__str__(argument) for argument in arguments[:3]].index(True)
         defaults = [subscription, group] if function == "resourceid" else [subscription]
         holders = defaults[: len(defaults) - position] + arguments[:position]
-        holder = "/resourceGroups/".join(holders)
-        provider, *types = arguments[position].strip("/").split("/")
-        tail = "/".join(map("/".join, zip(types, arguments[position + 1 :], strict=True)))
-        return f"/subscriptions/{holder}/providers/{provider}/{tail}"
+        return _resource_id("/subscriptions/" + "/resourceGroups/".join(holders), *arguments[position:])
 
     def is_awaited_by(self, value: Json) -> bool:
         """Tell whether a value depends on a deployment-time call whose result the user has not given."""

@@ -7,6 +7,7 @@ from functools import partial
 from factoryctl.convert.arm import functions
 from factoryctl.convert.arm.deployment import ABOUT_THE_TARGET, Deployment, is_deferred
 from factoryctl.convert.arm.functions import member, text_of
+from factoryctl.convert.arm.secure_types import SecureValues
 from factoryctl.convert.arm.syntax import DOT, Unevaluable, is_expression, parse
 from factoryctl.convert.arm.variables import Variables
 from factoryctl.convert.placeholders import SecretNames
@@ -34,6 +35,7 @@ class Work:
 
     def __post_init__(self) -> None:
         self.deployment = Deployment(self.variables, self.names, self.given)
+        self.secure = SecureValues(self.variables, self.names)
 
     def turn(self) -> None:
         """Count one loop iteration or one call of a user-defined function, and enforce the limit."""
@@ -178,10 +180,13 @@ class ArmScope:
 
     def _access(self, container: Json, key: Json) -> Json:
         variables = self.work.variables
+        key = variables.needed(key, "Picking out a part")
         if isinstance(container, str):
+            if secret := self.work.secure.member(container, key):
+                return secret
             container = variables.needed(container, "Picking out a part")
         try:
-            return member(container, variables.needed(key, "Picking out a part"))
+            return member(container, key)
         except (TypeError, LookupError):
             raise Unevaluable("This ARM expression picks out a part that its value does not have.") from None
 
@@ -192,11 +197,12 @@ class ArmScope:
             condition, then, otherwise = call.arguments
             holds = functions.truth(variables.needed(self._expression(condition), by))
             return self._expression(then if holds else otherwise)
+        if name == "coalesce":
+            given = map(self._expression, call.arguments)
+            values = (variables.needed(each, by) if variables.type_of(each) else each for each in given)
+            return next((value for value in values if value is not None), None)
         if name in functions.MAPPING:
-            items = list.copy(self._opened(self._expression(call.arguments[0]), by))
-            return functions.MAPPING[name](
-                items, *(partial(self._apply, each) for each in call.arguments[1:])
-            )
+            return self._mapped(name, call.arguments, by)
         if not (any(name in table for table in _TABLES) or is_deferred(name) or DOT in name):
             raise Unevaluable(f"{by} cannot be evaluated outside a deployment.", _INSTEAD)
         arguments = [self._expression(each, name == "length") for each in call.arguments]
@@ -209,6 +215,13 @@ class ArmScope:
         if self.work.deployment.defers(name, arguments):
             selected, keys[:] = keys[:], []
             return self.work.deployment.result(call.name, arguments, selected)
+        if name == "contains" and isinstance(arguments[0], dict):
+            arguments[0] = dict.fromkeys(arguments[0])  # its values may be secrets
+        if name == "base64tojson":
+            name, arguments = (
+                "json",
+                [functions.COMPUTING["base64tostring"](*variables.needed(arguments, by))],
+            )
         if name in functions.SELECTING:
             return functions.SELECTING[name](
                 self._opened(arguments[0], by), *variables.needed(arguments[1:], by)
@@ -230,6 +243,20 @@ class ArmScope:
         if name == "json":
             return self.file.parse_json(*map(str.__str__, variables.needed(arguments, by)))
         return self.work.deployment.about_the_target(name, arguments)
+
+    def _mapped(self, name: str, nodes: list[Node], by: str) -> Json:
+        """Evaluate a function that takes lambdas."""
+        collection, *rest = nodes
+        items = self._opened(self._expression(collection), by)
+        initial = [self._expression(rest.pop(0))] if name == "reduce" else []
+        first, *others = (partial(self._apply, each) for each in rest)
+
+        def decided(*values: Json) -> Json:
+            return self.work.variables.needed(first(*values), by)
+
+        return functions.MAPPING[name](
+            items, *initial, decided if name in functions.DECIDING else first, *others
+        )
 
     def _opened(self, value: Json, by: str) -> Json:
         """Return the list or object that a variable stands for. One that is written out keeps its marks."""
@@ -302,7 +329,7 @@ _TABLES = (
     functions.BUILDING,
     functions.COMPUTING,
     functions.SELECTING,
-    (*_LOOKUPS, *ABOUT_THE_TARGET, "json", "copyindex"),
+    (*_LOOKUPS, *ABOUT_THE_TARGET, "json", "base64tojson", "copyindex"),
 )
 _INSTEAD = "Put its result or a parameter in its place, or deploy the template and import the live factory."
 

@@ -6,8 +6,8 @@ import operator
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from functools import reduce
-from urllib.parse import quote, urljoin
+from functools import cmp_to_key, reduce
+from urllib.parse import quote, unquote, urljoin
 
 from factoryctl.convert.arm.syntax import Unevaluable
 from factoryctl.model.limits import SUBSTITUTED_CHARACTERS
@@ -145,6 +145,59 @@ def _index_of(container: Json, item: Json) -> int:
     return next((index for index, other in enumerate(container) if identical(item, other)), -1)
 
 
+def _last_index_of(container: Json, item: Json) -> int:
+    if isinstance(container, str):
+        return container.lower().rfind(item.lower())
+    return max((index for index, other in enumerate(container) if identical(item, other)), default=-1)
+
+
+def _first(value: Json) -> Json:
+    return value[:1] if isinstance(value, str) else next(iter(list.copy(value)), None)
+
+
+def _from_end(items: list[Json], position: int) -> Json:
+    return member(items[::-1], position - 1)
+
+
+def _intersection(first: Json, *others: Json) -> Json:
+    if isinstance(first, dict):
+        return {
+            key: item
+            for key, item in first.items()
+            if all(dict.__contains__(other, key) and identical(item, other[key]) for other in others)
+        }
+    shared = set.intersection(*(set(map(canonical, list.copy(items))) for items in (first, *others)))
+    return [item for item in _union(first) if canonical(item) in shared]
+
+
+def _split(text: str, separators: str | list[str]) -> list[str]:
+    listed = [separators] if isinstance(separators, str) else separators
+    if not (listed and all(listed)):
+        raise ValueError
+    return re.split("|".join(map(re.escape, listed)), text)
+
+
+def _fail(message: str) -> Json:
+    raise Unevaluable(f"With these parameters the template stops itself: {message}")
+
+
+def _group_by(items: list[Json], key: Callable[[Json], str]) -> Body:
+    groups: Body = {}
+    for item in list.copy(items):
+        groups.setdefault(str.__str__(key(item)), []).append(item)
+    return groups
+
+
+def _reduce(items: list[Json], result: Json, combine: Callable[[Json, Json, int], Json]) -> Json:
+    for index, item in enumerate(list.copy(items)):
+        result = combine(result, item, index)
+    return result
+
+
+def _sort(items: list[Json], is_before: Callable[[Json, Json], Json]) -> list[Json]:
+    return sorted(list.copy(items), key=cmp_to_key(lambda one, other: -truth(is_before(one, other))))
+
+
 def truth(value: Json) -> bool:
     if type(value) is not bool:
         raise TypeError
@@ -158,40 +211,56 @@ BUILDING: dict[str, Callable[..., Json]] = {
     "createobject": lambda *parts: dict(zip(map(str.__str__, parts[::2]), parts[1::2], strict=True)),
 }
 # These look only at the top of a value, so variables and secrets further down stay as they are.
-SELECTING: dict[str, Callable[..., Json]] = {"tryget": _try_get, "length": len}
-# These take a list and lambdas, each as a function.
+SELECTING: dict[str, Callable[..., Json]] = {
+    "empty": lambda value: value is None or len(value) == 0,
+    "first": _first,
+    "indexfromend": _from_end,
+    "items": lambda value: [{"key": key, "value": value[key]} for key in sorted(value.keys(), key=str.lower)],
+    "last": lambda value: _first(value[::-1]),
+    "length": len,
+    "objectkeys": lambda value: sorted(value.keys(), key=str.lower),
+    "tryget": _try_get,
+    "tryindexfromend": lambda items, position, *keys: _try_get(items and items[::-1], position - 1, *keys),
+}
+# These take a collection and lambdas, each as a function.
 MAPPING: dict[str, Callable[..., Json]] = {
-    "map": lambda items, change: [change(item, index) for index, item in enumerate(items)],
-    "filter": lambda items, keep: [item for index, item in enumerate(items) if truth(keep(item, index))],
+    "map": lambda items, change: [change(item, index) for index, item in enumerate(list.copy(items))],
+    "mapvalues": lambda value, change: {key: change(item) for key, item in value.items()},
+    "reduce": _reduce,
+    "filter": lambda items, keep: [
+        item for index, item in enumerate(list.copy(items)) if truth(keep(item, index))
+    ],
+    "groupby": _group_by,
+    "sort": _sort,
     "toobject": lambda items, key, value=lambda item: item: {
-        str.__str__(key(item)): value(item) for item in items
+        str.__str__(key(item)): value(item) for item in list.copy(items)
     },
 }
+# The first lambda of these gives a key or a decision, which cannot stay a variable.
+DECIDING = ("filter", "groupby", "sort", "toobject")
 COMPUTING: dict[str, Callable[..., Json]] = {
     "add": _on_integers(operator.add),
     "and": lambda *values: all(map(truth, values)),
     "array": lambda value: value if isinstance(value, list) else [value],
     "base64": lambda text: base64.b64encode(text.encode()).decode(),
+    "base64tostring": lambda text: base64.b64decode(text, validate=True).decode(),
     "bool": lambda value: (
         {"true": True, "false": False}[value.lower()] if isinstance(value, str) else value != 0
     ),
-    "coalesce": lambda *values: next((value for value in values if value is not None), None),
     "contains": _contains,
     "datetimeadd": _date_time_add,
     "div": _on_integers(_quotient),
-    "empty": lambda value: value is None or len(value) == 0,
     "endswith": lambda text, end: text.lower().endswith(end.lower()),
     "equals": identical,
-    "false": lambda: False,
-    "first": lambda value: value[:1] if isinstance(value, str) else value[0],
+    "fail": _fail,
     "flatten": lambda lists: [item for items in lists for item in list.copy(items)],
     "greater": operator.gt,
     "greaterorequals": operator.ge,
     "indexof": _index_of,
     "int": lambda value: int(value),
-    "items": lambda value: [{"key": key, "value": value[key]} for key in sorted(value.keys(), key=str.lower)],
+    "intersection": _intersection,
     "join": _join,
-    "last": lambda value: value[-1:] if isinstance(value, str) else value[-1],
+    "lastindexof": _last_index_of,
     "less": operator.lt,
     "lessorequals": operator.le,
     "max": max,
@@ -199,14 +268,13 @@ COMPUTING: dict[str, Callable[..., Json]] = {
     "mod": _on_integers(lambda left, right: left - right * _quotient(left, right)),
     "mul": _on_integers(operator.mul),
     "not": lambda value: not truth(value),
-    "null": lambda: None,
     "or": lambda *values: any(map(truth, values)),
     "padleft": _pad_left,
     "range": _range,
     "replace": _replace,
     "shallowmerge": lambda values: {key: item for value in values for key, item in value.items()},
     "skip": lambda value, number: value[max(number, 0) :],
-    "split": lambda text, separator: text.split(str.__str__(separator)),
+    "split": _split,
     "startswith": lambda text, start: text.lower().startswith(start.lower()),
     "sub": _on_integers(operator.sub),
     "substring": _substring,
@@ -214,8 +282,8 @@ COMPUTING: dict[str, Callable[..., Json]] = {
     "tolower": str.lower,
     "toupper": str.upper,
     "trim": lambda text: text.strip(),
-    "true": lambda: True,
     "union": _union,
     "uri": lambda base, relative: urljoin(str.__str__(base), str.lstrip(relative, "/")),
     "uricomponent": lambda text: quote(text, safe=""),
+    "uricomponenttostring": lambda text: unquote(str.__str__(text)),
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from factoryctl.convert.arm.evaluation import ArmScope
 from factoryctl.convert.arm.files import ArmFile, named
-from factoryctl.model.definition import MARK
+from factoryctl.convert.arm.secure_types import resolved
 from factoryctl.model.tree import Json, JsonPath, dig
 
 DEPLOYMENT = "Microsoft.Resources/deployments"
@@ -55,22 +55,24 @@ def output(scope: ArmScope, deployment: str, name: str) -> list[Json]:
 
 
 def _argument(outer: ArmScope, arguments: JsonPath, inner: ArmScope, name: str) -> Json:
-    declared = (*inner.path, "parameters", name)
-    declaration = inner.mapping(declared)
+    declared, secure = (*inner.path, "parameters", name), outer.work.secure
+    definitions = inner.mapping((*inner.path, "definitions"))
+    declaration = resolved(inner.mapping(declared), definitions)
+
+    def hidden(value: Json) -> Json:
+        return value and secure.hidden(value, declaration, definitions, (name,))
+
     for path in [(*arguments, given) for given in outer.mapping(arguments) if given.lower() == name.lower()]:
         entry = outer.value(path)  # Bicep makes the whole entry an expression if it has a condition
         if not isinstance(entry, dict):
             raise outer.failure(path, "This must be an object.")
-        if "value" not in entry:
-            return outer.work.names.new(name)  # a reference to Key Vault
-        is_secure = str(declaration.get("type")).lower() == "securestring"
-        if is_secure and entry["value"] and not MARK.search(str(entry["value"])):
-            return outer.work.names.new(name, str(entry["value"]))
+        if "value" not in entry:  # a reference to Key Vault
+            return secure.unknown(name, declaration["type"])
         if entry["value"] is not None or "defaultValue" not in declaration:
-            return entry["value"]
+            return hidden(entry["value"])
     if "defaultValue" not in declaration and not declaration.get("nullable"):
         raise outer.failure(arguments, f"This gives its template no value for '{name}'.")
-    return inner.value((*declared, "defaultValue"))
+    return hidden(inner.value((*declared, "defaultValue")))
 
 
 def _linked_file(scope: ArmScope, path: JsonPath) -> Path:

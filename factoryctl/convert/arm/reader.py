@@ -10,6 +10,7 @@ from factoryctl.convert.arm.files import ArmFile, named, parameters_beside, read
 from factoryctl.convert.arm.modules import output
 from factoryctl.convert.arm.resources import Resources
 from factoryctl.convert.arm.secrets import without_secrets
+from factoryctl.convert.arm.secure_types import resolved
 from factoryctl.convert.imported import Imported, is_synapse_type, portable, started_among, variables_in
 from factoryctl.convert.placeholders import SecretNames, variable_mark
 from factoryctl.model.address import Address
@@ -17,7 +18,7 @@ from factoryctl.model.diagnostics import Diagnostic, Failure, counted, did_you_m
 from factoryctl.model.kinds import GLOBAL_PARAMETER
 from factoryctl.model.tree import Body, Json, dig
 
-_TYPES = {"int": int, "bool": bool, "array": list, "object": dict}
+_TYPES = {"int": int, "bool": bool, "array": list, "object": dict, "secureobject": dict}
 
 
 def read_template(
@@ -69,19 +70,24 @@ class _Parameters:
 
     def value(self, scope: ArmScope, parameter: str) -> Json:
         path = ("parameters", parameter)
-        declaration, variables = scope.mapping(path), scope.work.variables
-        named_type = scope.raw(("definitions", str(declaration.get("$ref")).rpartition("/")[2], "type"))
-        form = str(declaration.get("type") or named_type or "string").lower()
-        entry = self.entries.get(parameter.lower(), {})
-        if form == "secureobject":
-            message = "A secureObject parameter cannot be imported, because a secret must be text."
-            raise scope.failure(path, message, "Make each secret in it a secureString parameter.")
-        if form == "securestring" or "reference" in entry:
-            return scope.work.names.new(parameter)
+        definitions, variables, secure = (
+            scope.mapping(("definitions",)),
+            scope.work.variables,
+            scope.work.secure,
+        )
+        declaration = resolved(scope.mapping(path), definitions)
+        form, entry = declaration["type"], self.entries.get(parameter.lower(), {})
+        is_given = parameter.lower() in scope.work.given
+        # Bicep allows a secure object no default but an empty one, which says nothing about its keys.
+        has_keys = is_given or entry.get("value") is not None or declaration.get("defaultValue")
+        if form == "securestring" or (form == "secureobject" and not has_keys):
+            return secure.unknown(parameter, form)
+        if "reference" in entry and not (form == "secureobject" and is_given):
+            return secure.unknown(parameter, form)
         name = variables.declare(parameter, form)
         about = dig(declaration, "metadata", "description") or declaration.get("metadata")
         about = f"{form}: {about}" if isinstance(about, str) else form
-        if parameter.lower() in scope.work.given:
+        if is_given:
             variables.values[name] = _typed(scope, parameter, form)
         elif entry.get("value") is not None:
             variables.values[name] = entry["value"]
@@ -100,7 +106,15 @@ class _Parameters:
                     variables.unset[name] = f"{about} (Only a deployment can work out its default.)"
                 else:
                     variables.values[name] = default
-        return variable_mark(name)
+        value = variables.values.get(name)
+        hidden = secure.hidden(value, declaration, definitions, (parameter,))
+        if form != "secureobject" and hidden == value:
+            return variable_mark(name)
+        # It holds secrets, so it is written where it is used, and is no variable.
+        variables.values.pop(name, None)
+        variables.unset.pop(name, None)
+        self.from_file.discard(name)
+        return secure.unknown(parameter, form) if hidden is None else hidden
 
 
 def _typed(scope: ArmScope, parameter: str, form: str) -> Json:

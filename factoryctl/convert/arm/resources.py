@@ -127,6 +127,12 @@ class Resources:
             value = scope.needed(value, path, "A whole definition")
         if not isinstance(value, dict | None):
             raise scope.failure(path, "This must be an object.")
+        for parameter in scope.work.secure.used_whole(value):
+            raise scope.failure(
+                path,
+                f"This uses the whole of the secure object '{parameter}', whose keys are not given.",
+                """Give them with --var 'NAME={"KEY": ""}', or with --parameters. No value is copied.""",
+            )
         return value or {}
 
     def _add(self, scope: ArmScope, path: JsonPath, address: Address, body: Body) -> None:

@@ -11,6 +11,9 @@ LENGTH = 100_000  # ARM itself stops at 24,576
 DOT = "\u01c2"
 _NAMESPACE = re.compile(r"'[^']*+'|(?<![\w.])([A-Za-z_]\w*+)\.(?=\w++\s*+\()")
 
+# ARM writes these as calls, and a pipeline as words.
+_CONSTANT = re.compile(r"'[^']*+'|(?<![\w.])(true|false|null)\s*+\(\s*+\)", re.IGNORECASE)
+
 
 class Unevaluable(Exception):
     """Its arguments are the cause and perhaps a remedy. The reader of the template adds the place."""
@@ -29,6 +32,7 @@ def parse(text: str) -> Node:
     """Parse an ARM expression, including its square brackets."""
     if len(text) > LENGTH:
         raise Unevaluable(f"This ARM expression is over {LENGTH:,} characters long.")
+    text = _CONSTANT.sub(lambda found: found[1] or found[0], text)
     try:
         node = parse_value(_NAMESPACE.sub(lambda found: found[1] + DOT if found[1] else found[0], text), 1)
         if text[node.end :].strip() == "]":

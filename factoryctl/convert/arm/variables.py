@@ -71,7 +71,8 @@ class Variables:
             if secret := MARK.search(text):
                 raise Unevaluable(
                     f"{by} needs the value of the secure parameter {secret[1]}, which is never read.",
-                    "Pass the finished value in as a secure parameter of its own.",
+                    "Pass the finished value in as a secure parameter of its own. If only the keys of a"
+                    """ secureObject matter, give them with --var 'NAME={"KEY": ""}'.""",
                 )
             if unset := VARIABLE_MARK.search(text):
                 raise Unevaluable(
