@@ -6,12 +6,13 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 
 from factoryctl.adf.errors import Conflict, ServiceError, under_way
+from factoryctl.apply.before_stop import wait_for_due_runs, wait_for_packages
 from factoryctl.apply.provisioning import provision
 from factoryctl.apply.recovery import Recovery
 from factoryctl.model.definition import CREDENTIAL_PATH, Secret
 from factoryctl.model.diagnostics import Failure
 from factoryctl.model.events import listens_for_events
-from factoryctl.model.kinds import FACTORY, GLOBAL_PARAMETER, TRIGGER
+from factoryctl.model.kinds import FACTORY, GLOBAL_PARAMETER, RUNTIME, TRIGGER
 from factoryctl.model.live import Live
 from factoryctl.model.tree import Body, dig, removed, replaced
 from factoryctl.plan.compare import could_come_from
@@ -104,6 +105,10 @@ class Operations:
 
     def _stop(self, change: Change) -> None:
         address = change.address
+        if address.kind is RUNTIME:
+            wait_for_packages(self.factory, address)
+        elif change.runs:
+            wait_for_due_runs(self.factory, [change])
         live = self._as_planned(change, may_be_gone=change.action is Action.DELETE)
         if live is None:
             return

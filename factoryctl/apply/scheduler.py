@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from graphlib import TopologicalSorter
 
+from factoryctl.adf.errors import Interrupted
+from factoryctl.apply.before_stop import wait_for_due_runs
 from factoryctl.apply.operations import Operations
 from factoryctl.apply.recovery import still_stopped
 from factoryctl.apply.report import Downtime, Report, Status, Watcher
@@ -16,7 +18,7 @@ from factoryctl.model.diagnostics import Failure
 from factoryctl.model.events import listens_for_events
 from factoryctl.plan.order import operations
 from factoryctl.plan.plan import Change, Phase, Plan, Step
-from factoryctl.state.state import Operation, now
+from factoryctl.state.state import Command, Operation, now
 from factoryctl.state.store import LockLost
 
 
@@ -44,6 +46,8 @@ class Scheduler:
         report, undoable = self.report, self.operations.undoable
         with ThreadPoolExecutor(self.parallelism, "apply") as pool:
             for phase in Phase:
+                if phase is Phase.STOP and not self._halted:
+                    self._wait_to_switch()
                 self._run_phase(phase, pool, watcher)
                 self._halted |= undoable and bool(report.errors)
                 if phase is Phase.START and undoable and self._halted:
@@ -54,6 +58,16 @@ class Scheduler:
         report.errors += errors + still_stopped(self.state, self.recovery.advised, errors)
         report.downtimes = self.recovery.all_downtimes()
         return report
+
+    def _wait_to_switch(self) -> None:
+        """Wait once for all the schedules that others take over from, so that none waits while stopped."""
+        changes = self.report.changes
+        leaving = changes if self.report.command is Command.CUTOVER else self.renames.values()
+        with suppress(Interrupted):  # the steps are then skipped
+            wait_for_due_runs(
+                self.operations.factory,
+                (changes[at] for at in leaving if at in changes and not changes[at].runs),
+            )
 
     def _run_phase(self, phase: Phase, pool: ThreadPoolExecutor, watcher: Watcher) -> None:
         steps = {index: step for index, step in enumerate(self.steps) if step.phase is phase}

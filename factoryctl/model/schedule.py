@@ -33,6 +33,13 @@ def schedule_of(trigger: Body) -> "Recurrence | Windows | None":
     return Windows.read(settings) if trigger.get("type") == "TumblingWindowTrigger" else None
 
 
+def due_between(trigger: Body, since: datetime, until: datetime) -> Iterator[datetime]:
+    """Yield the runs that a trigger loses if it is stopped in this time. A tumbling window catches up."""
+    with suppress(BadSchedule):
+        if isinstance(schedule := schedule_of(trigger), Recurrence):
+            yield from takewhile(lambda moment: moment <= until, schedule.times(since))
+
+
 @dataclass(frozen=True)
 class Windows:
     """The schedule of a tumbling window trigger: contiguous windows, counted from the start time."""

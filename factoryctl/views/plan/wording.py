@@ -77,7 +77,7 @@ def change_remarks(change: Change, overwrites: bool = False) -> Iterator[str]:
     if steps := _stops_and_starts(change):
         yield steps
     if change.address.kind is RUNTIME and change.was_running:
-        yield "stopping it ends any package that is running, and starting it takes minutes"
+        yield "it is stopped once no pipeline that uses it is running, and starting it takes minutes"
     if Operation.STOP in operations(change) and change.before and listens_for_events(change.before.body):
         yield "stopping it deletes its event subscription: events are missed meanwhile, and filters that"
         yield "were added there by hand, such as SFTP's, are dropped and must be added again"
