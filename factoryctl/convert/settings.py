@@ -8,7 +8,7 @@ from factoryctl.convert.outcome import ImportOutcome
 from factoryctl.convert.placeholders import spelled
 from factoryctl.model.address import Address
 from factoryctl.model.definition import MARK
-from factoryctl.model.diagnostics import warning
+from factoryctl.model.diagnostics import Failure, warning
 from factoryctl.model.tree import identical, strings
 from factoryctl.secrets.redactor import redact_text
 from factoryctl.yamlio import writer
@@ -30,6 +30,7 @@ def add_variables(
     if not (imported.variables or imported.unset):
         return
     used = variables_in((imported.bodies[address] for address in chosen), imported.variables)
+    used_by_new = variables_in((imported.bodies[address] for address in outcome.added), imported.variables)
     settings, environment = destination.settings, destination.environment
     for name, marked in imported.variables.items():
         if name not in used:
@@ -44,6 +45,11 @@ def add_variables(
         if name in present and identical(present[name], value):
             continue
         if name in present and not force:
+            if is_its_own or name in used_by_new:
+                remedy = f"Add --force to take the template's, or give the project's with --var {name}=VALUE."
+                raise Failure(
+                    f"The variable '{name}' has another value in the project than in the template.", remedy
+                )
             message = f"The variable '{name}' keeps its value in the project, though the template's differs."
             outcome.warnings.append(warning(message, "Add --force to take the template's."))
             continue

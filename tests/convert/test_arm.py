@@ -154,6 +154,19 @@ def test_each_environment_takes_its_own_parameters_file(run, root, tmp_path):
     assert "# the real one" in all_text(root)
 
 
+def test_a_new_artifact_does_not_take_the_value_of_another_templates_parameter(run, root):
+    run(describing("[parameters('text')]"))
+    other = template(
+        resource("pipelines", "Q", {"description": "[parameters('text')]"}),
+        parameters={"text": {"type": "string", "defaultValue": "Other"}},
+    )
+    before = snapshot(root)
+    assert "The variable 'text' has another value" in run(other, code=1).err
+    assert snapshot(root) == before
+    run(other, "--var", "text=Ab")
+    assert bodies(root)["pipeline.Q"]["description"] == "Ab"
+
+
 def test_no_secret_is_written_however_the_template_passes_it(run, root, tmp_path):
     plain = {"pin": "hunter2-a", "link": "Server=s;Password=hunter2-b", "bearer": "hunter2-c", "host": "db"}
     parameters = {name: {"type": "string", "defaultValue": value} for name, value in plain.items()}
