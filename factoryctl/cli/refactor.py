@@ -68,7 +68,7 @@ def rename(
     ] = False,
     allow_computed: Annotated[
         bool,
-        typer.Option("--allow-computed", help="Go on though a run computes a name that may be the old one."),
+        typer.Option("--allow-computed", help="Go on though a computed name or a text may be the old one."),
     ] = False,
 ) -> None:
     """Rename an artifact or an activity in the source, with every reference to it.

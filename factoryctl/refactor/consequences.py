@@ -12,7 +12,7 @@ from factoryctl.model.definition import CREDENTIAL_PATH, KEEP, MARK
 from factoryctl.model.diagnostics import Diagnostic, Severity
 from factoryctl.model.pipeline import Pipeline
 from factoryctl.model.selectors import any_match
-from factoryctl.model.tree import dig, strings
+from factoryctl.model.tree import Json, JsonPath, dig, strings
 from factoryctl.refactor.documents import Documents
 from factoryctl.refactor.environments import must_load
 from factoryctl.refactor.references import Target
@@ -81,8 +81,8 @@ def protection(
         yield Diagnostic(message, remedy, severity=Severity.WARNING)
 
 
-def mentions(after: list[Documents], address: Address) -> Iterator[Diagnostic]:
-    """Warn of the old name in a URL of the service, or as a constant that an expression may compare."""
+def mentions(after: list[Documents], address: Address, is_allowed: bool) -> Iterator[Diagnostic]:
+    """Report the old name in a URL of the service, or as a constant that a run may compare."""
     name = address.name
     word = re.escape(name).replace(r"\ ", "(?: |%20)")
     in_url = rf"/{address.kind.collection}/{word}(?![^/?'])"
@@ -90,8 +90,20 @@ def mentions(after: list[Documents], address: Address) -> Iterator[Diagnostic]:
     asked = {kinds.PIPELINE: r"\.Pipeline\b|PipelineName", kinds.TRIGGER: r"TriggerName|trigger\(\)\.name"}
     compared = rf"|\A(?=.*(?:{asked[address.kind]})).*'{word}'" if address.kind in asked else ""
     pattern = re.compile(in_url + compared, re.IGNORECASE | re.DOTALL)
+    message = f"This text holds the name '{name}', and is not rewritten."
+    remedy = f"If it means {address}, write the new name." + (
+        "" if is_allowed else " If not, add --allow-computed."
+    )
     for document in (one for documents in after for one in documents.artifacts.values()):
         for path, text in strings(document.value):
-            if pattern.search(text):
-                message = f"This text still holds the name '{name}'."
-                yield document.report(path, message, f"Change it if it means {address}.", Severity.WARNING)
+            if pattern.search(text) or pattern.search(_as_comparison(document.value, path, text)):
+                yield document.report(
+                    path, message, remedy, Severity.WARNING if is_allowed else Severity.ERROR
+                )
+
+
+def _as_comparison(body: Json, path: JsonPath, text: str) -> str:
+    """For the value of a Switch's case, return it beside the expression that it is compared with."""
+    if path[-3:-2] != ("cases",) or path[-1] != "value":
+        return ""
+    return f"{dig(body, *path[:-3], 'on')} '{text}'"

@@ -69,6 +69,8 @@ def plan_rename(
         error for each in zip(before, after, found, strict=True) for error in differences(*each, renaming)
     ]
     computed = [one for documents in before for one in _computed(documents, renaming, allow_computed)]
+    if rename.old != rename.new:
+        computed += mentions(after, rename.old, allow_computed)
     if errors := errors + ([] if allow_computed else computed):
         raise Failure.of(errors)
 
@@ -85,7 +87,7 @@ def plan_rename(
     if rename.old != rename.new:
         kept = list(protection(before, after, rename.old, rename.new))
         rename.may_be_kept = bool(kept)
-        rename.warnings += (*kept, *mentions(after, rename.old))
+        rename.warnings += kept
     return rename
 
 

@@ -289,16 +289,21 @@ def test_it_says_what_is_lost(tmp_path, kinds, lost):
     assert lost in run_cli("rename", f"{next(iter(kinds))[:-1]}.Old", "New", cwd=tmp_path).out
 
 
-def test_it_warns_of_text_that_holds_the_name(tmp_path):
-    call = (
-        "{name: W, type: WebActivity, typeProperties: {url: 'https://example.com/pipelines/Load/createRun'}}"
-    )
-    files = {
-        "factoryctl.yaml": "",
-        "resources/a.yaml": f"pipelines: {{Load: {{}}, B: {{activities: [{call}]}}}}",
-    }
-    err = run_cli("rename", "pipeline.Load", "New", cwd=make(tmp_path, files)).err
-    assert "still holds the name 'Load'" in err
+@pytest.mark.parametrize(
+    ("form", "settings"),
+    [
+        ("WebActivity", {"url": "https://example.com/pipelines/Load/createRun"}),
+        ("IfCondition", {"expression": "@equals(pipeline().TriggeredByPipelineName, 'Load')"}),
+        ("Switch", {"on": "@pipeline().TriggeredByPipelineName", "cases": [{"value": "Load"}]}),
+    ],
+)
+def test_it_stops_at_text_that_holds_the_name(tmp_path, form, settings):
+    user = {"activities": [{"name": "W", "type": form, "typeProperties": settings}]}
+    text = json.dumps({"pipelines": {"Load": {}, "B": user}})
+    root = make(tmp_path, {"factoryctl.yaml": "", "resources/a.yaml": text})
+    assert "holds the name 'Load'" in run_cli("rename", "pipeline.Load", "New", cwd=root, code=1).err
+    assert (root / "resources/a.yaml").read_text().strip() == text
+    assert "holds the name" in run_cli("rename", "pipeline.Load", "New", "--allow-computed", cwd=root).err
 
 
 @pytest.mark.parametrize(
