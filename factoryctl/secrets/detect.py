@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from factoryctl.expressions.outline import around_interpolations, is_call
 from factoryctl.model.definition import HIDDEN
-from factoryctl.secrets.shapes import SHAPES, Context
+from factoryctl.secrets.shapes import PASSWORD_OWNERS, SHAPES, Context
 
 SHORTEST_TRACED_SECRET = 6  # anything shorter turns up by chance in ordinary text
 Span = tuple[int, int]
@@ -14,6 +14,7 @@ Span = tuple[int, int]
 # These two are matched against a name in lower case, without its separators.
 _SECRET_KEY = re.compile(
     r"(?:passw(?:or)?ds?|passphrase|pwd|authorization|credstring|pfx|apikeys|privatekeycontent"
+    rf"|^pw|(?:{PASSWORD_OWNERS})(?:pass|pw)"
     r"|(?:client|consumer|app|api|token|shared|signing|webhook)secret"
     r"|(?:account|access|secret|api|license|functions?|subscription|principal|private"
     r"|storage|sas|auth|master|shared|signing)key"

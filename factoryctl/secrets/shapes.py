@@ -19,6 +19,7 @@ class Context(Flag):
 
 SHORTEST_TOKEN = 30
 NAMES = ("pass", "pwd", "key", "secret", "token", "credstring", "sharedaccess")
+PASSWORD_OWNERS = "db|sql|user|admin|ftp|smtp|proxy"  # after these, `pass` is a password and not a round
 
 
 class Shape(NamedTuple):
@@ -42,6 +43,12 @@ _ENDING = (
 )
 _NAME = rf"(?P<name>[\w-]{{0,40}}{_ENDING})"
 _SPACED_NAME = rf"(?P<name>(?:\w+ ){{0,2}}[\w.-]{{0,40}}{_ENDING})"
+_PASSWORD_ENDING = (
+    r"(?:passw(?:or)?d|passphrase|pwd|(?<![a-z])pw|(?-i:(?<=[a-z])Pw|(?<![A-Z])PASS)"
+    rf"|(?:{PASSWORD_OWNERS})[._-]?pass)(?:[._-]?(?:\d{{1,3}}|dev|test|uat|qa|prod))?"
+)
+_PASSWORD = rf"(?P<name>[\w.-]{{0,40}}{_PASSWORD_ENDING})"
+_ANY_NAME = rf"(?P<name>[\w.-]{{0,40}}(?:{_ENDING}|{_PASSWORD_ENDING}))"
 _QUERY_VALUE = r"(?!\{\w+\})([^&\s\"'\\]+)"
 _SQL_TEXT = r"N?'(?!\$\(\w+\)'|''\s*[+|]|\s*(?:\+|\|\|)\s)((?:[^']|'')+)'"
 _PART_VALUE = (
@@ -51,6 +58,16 @@ _PART_VALUE = (
 # A lone `token = a.b` is a line of code.
 _PART_START = r"(?:;|^(?=[\w .-]{1,80}(?:(?<! )=|=[^;]*;\s*\w)))\s*"
 _ARGUMENT = r"(?:\"([^\"]+)\"|'([^']+)'|(?![-$%])([^\s\"']+))"
+_QUOTED = r"\"(?![$%])([^\"\n]{1,512})\"|'(?![$%]|\s*[+|,])([^'\n]{1,512})'"
+# How a variable, a placeholder, a call, a column of a table or a type begins.
+_CODE = r"(?![$%<@(\[{\"'`?:*=|>]|\w+[.(\[]|N'|(?:none|null|default|str|string|required|optional)\b)"
+_LINE_START = r"(?m)^[ \t]*+(?:(?:--?|#|//|rem )[ \t]*+)?(?:(?:export|set|local|readonly) |\$(?:env:)?)?"
+# In SQL, a plain word after `=` is a column.
+_LINE_VALUE = (
+    rf"[ \t]*+(?::[ \t]++|=[ \t]*+(?![a-z_]+;?(?!\S)))(?:{_QUOTED}|{_CODE}(\S{{1,512}}?)(?<![,)]))"
+    r";?(?:[ \t]++(?:#|--).*|[ \t\r]*+)$"
+)
+_PASSWORD_HINTS = ("pass", "pw")
 _TEXT, _SCRIPT = Context.TEXT, Context.SCRIPT
 
 SHAPES = (
@@ -132,9 +149,44 @@ SHAPES = (
     Shape(
         "line of settings",
         "user=u\npassword=«a»",
-        rf"(?m)^(?:export |\$env:)?{_NAME}(?:=| = |: )"
+        rf"(?m)^(?:export |\$env:)?{_ANY_NAME}(?:=| = |: )"
         r"(?:\"([^\"\n]+)\"|'([^'\n]+)'|(?![$%<]|\w+[.(\[]|(?:none|null)\b)([^\s;&]+)(?<!,))[ \r]*$",
-        within=_TEXT,
+        (*NAMES, "pw"),
+        _TEXT,
+    ),
+    Shape(
+        "indented setting", "db:\n  token: «a»", _LINE_START + _ANY_NAME + _LINE_VALUE, (*NAMES, "pw"), _TEXT
+    ),
+    Shape(
+        "line of a script",
+        "-- password: «a»\nSELECT 1",
+        _LINE_START + _PASSWORD + _LINE_VALUE,
+        _PASSWORD_HINTS,
+        _SCRIPT,
+    ),
+    Shape(
+        "environment variable",
+        "docker run -e DB_PW=«a» tool",
+        rf"(?<![^\s;])(?=(?-i:[A-Z\d_]{{2,60}})=){_ANY_NAME}="
+        rf"(?:{_QUOTED}|{_CODE}(?!/|(?-i:[A-Z_]+)(?![^\s;,)]))([^\s;\"']++))",
+        (*NAMES, "pw"),
+        _TEXT | _SCRIPT,
+    ),
+    Shape(
+        "SQL variable",
+        "DECLARE @pw varchar(9) = '«a»'",
+        rf"(?<![\w.-]){_PASSWORD}(?: (?:as )?(?:n?(?:var)?char ?\(\w+\)|sysname))?\s*+=\s*+{_SQL_TEXT}",
+        _PASSWORD_HINTS,
+        _TEXT | _SCRIPT,
+    ),
+    Shape("sqlcmd variable", ":setvar PW «a»", rf":setvar +{_ANY_NAME} +{_ARGUMENT}", (":setvar",)),
+    Shape(
+        "password among words",
+        "Sign in with password: «abc123» and wait",
+        rf"(?<![\w.-]){_PASSWORD}(?: ?= ?(?=\")|=|: )"
+        rf"(?:{_QUOTED}|{_CODE}(?=[^\s;&,\"']{{0,64}}\d)([^\s;&,\"']{{6,}}+))",
+        _PASSWORD_HINTS,
+        _TEXT | _SCRIPT,
     ),
     Shape(
         "SQL Server tool",
