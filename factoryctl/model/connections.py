@@ -17,7 +17,7 @@ _STAGES = {
     **dict.fromkeys(("staging", "stage", "stg"), "staging"),
     **{word: word for word in ("qa", "uat", "preprod", "nonprod", "sandbox")},
 }
-_WORD = re.compile(r"(?i:(?:pre|non)[-_]?prod(?:uction)?)|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_WORD = re.compile(r"(?i:(?:pre|non)[-_]?prod(?:uction)?)|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _HOST_KEY = re.compile(
     r"(?i).*(?:server(?:s|name)?|host(?:name)?|ur[il]|endpoint|domain|resourceid|account(?:name|identifier))"
     r"|data ?source|addr(?:ess)?"
@@ -116,5 +116,16 @@ def _bare(value: str) -> str:
 
 def stages(text: str) -> set[str]:
     """Return the stages, such as dev and prod, that a text names as words."""
-    words = (re.sub("[-_]|(?<=..prod)uction", "", word.lower()) for word in _WORD.findall(text))
-    return {_STAGES[word] for word in words if word in _STAGES}
+    return words(text) & {*_STAGES.values()}
+
+
+def words(text: str) -> set[str]:
+    """Return the words and numbers of a name in lower case, with one spelling for each stage."""
+    found = (re.sub("[-_]|(?<=..prod)uction", "", word.lower()) for word in _WORD.findall(text))
+    return {_STAGES.get(word, word) for word in found}
+
+
+def foreign_stages(name: str, others: Iterable[str]) -> set[str]:
+    """Return the stages whose values would be out of place in an environment."""
+    usual = {"dev", "test", "qa", "uat"} if "prod" in stages(name) else set()
+    return usual.union(*map(stages, others)) - stages(name)

@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
-from factoryctl.model.connections import Setting, hosts, is_own, settings, stages
+from factoryctl.model.connections import Setting, foreign_stages, hosts, is_own, settings, stages
+from factoryctl.model.definition import Definition
 from factoryctl.model.kinds import LINKED_SERVICE
 from factoryctl.model.risks import Risk, RiskName
-from factoryctl.model.tree import JsonPath, dig
+from factoryctl.model.tree import Body, Json, JsonPath, dig, walk
 from factoryctl.plan.plan import Change
 
 # Where a stage's name is part of a service's own domain, or a top-level one.
@@ -23,7 +25,11 @@ class OtherEnvironments:
     names: Sequence[str]  # without the blue/green partner, which is meant to have the same connections
     # Of any one, without the command line's variables. It is loaded when first asked for.
     declared: Callable[[str], Mapping[Address, Artifact]]
-    from_command_line: Callable[[Artifact, JsonPath], bool]
+    # What was last applied to another, by its state. None if that cannot be read.
+    applied: Callable[[str], Mapping[Address, Body] | None]
+    # The variable files that supply a value, and None for `--var` or an exported variable.
+    passed_in: Callable[[Artifact, JsonPath], Sequence[Path | None]]
+    file_owners: Mapping[Path, str]  # the environment or stage that a variable file is named for
     from_studio: Callable[[Address], bool]  # then its values are those of development
 
 
@@ -33,7 +39,7 @@ def cross_environment(
     reserved = cache(lambda: _reserved_hosts(declared, name, others))
     for change in changes:
         address, kind = change.address, change.address.kind
-        if not (change.writes and change.after):
+        if not (change.writes and change.after and address in declared):
             continue
         after = settings(kind, change.after.body)
         before = settings(kind, change.existing.body) if change.existing else {}
@@ -48,7 +54,12 @@ def cross_environment(
             reason = _takes_reserved_host(declared[address], name, reserved)
         if new and not reason:
             reason = _given_anothers_value(declared[address], after, new, name, others)
-        if new and (reason := reason or _names_another_stage(address, new, name, others)):
+        if new and not reason:
+            reason = _names_another_stage(address, new, name, others)
+        reason = reason or _from_anothers_file(change, declared[address], name, others)
+        if new and not reason and kind is LINKED_SERVICE:
+            reason = _passed_anothers_host(change, declared, new, name, others)
+        if reason:
             yield Risk(RiskName.CROSS_ENVIRONMENT, address, reason)
 
 
@@ -76,15 +87,15 @@ def _shares_connection(
     if shared and not is_development and others.from_studio(artifact.address):
         return f"it would connect to '{min(shared)}', as in Studio, and {name} does not set its own"
     for other in others.names if shared else ():
-        if (twin := others.declared(other).get(artifact.address)) is None:
+        if (theirs := others.declared(other).get(artifact.address)) is None:
             continue
-        twin_settings = settings(LINKED_SERVICE, twin.body)
+        their_settings = settings(LINKED_SERVICE, theirs.body)
         for value, setting in shared.items():
             # Databases of one name on different servers are usual.
-            is_same_place = value in twin_settings and (
-                setting.is_host or twin_settings.keys() <= after.keys()
+            is_same_place = value in their_settings and (
+                setting.is_host or their_settings.keys() <= after.keys()
             )
-            if is_same_place and (not is_development or is_own(twin, twin_settings[value])):
+            if is_same_place and (not is_development or is_own(theirs, their_settings[value])):
                 return _connects_like(value, other, name)
     return None
 
@@ -97,7 +108,7 @@ def _given_anothers_value(
     others: OtherEnvironments,
 ) -> str | None:
     """Find a value from the command line that another environment sets for itself, and this one does not."""
-    given = {value: one for value, one in new.items() if others.from_command_line(artifact, one.path)}
+    given = {value: one for value, one in new.items() if others.passed_in(artifact, one.path)}
     for other in others.names if given else ():
         theirs, their_own = _settings_in(other, artifact.address, others)
         for value in sorted(given.keys() & their_own.keys()):
@@ -106,8 +117,78 @@ def _given_anothers_value(
             is_replaced = any((one.path, one.key) == (setting.path, setting.key) for one in own.values())
             # With no value of its own to compare, only the same place as a whole shows a mistake.
             if value not in own and (is_replaced or (setting.is_host and theirs.keys() <= after.keys())):
-                return f"the command line gives it '{value[:80]}', which {other} sets and {name} does not"
+                return f"it is passed '{value[:80]}', which {other} sets and {name} does not"
     return None
+
+
+def _from_anothers_file(
+    change: Change, artifact: Artifact, name: str, others: OtherEnvironments
+) -> str | None:
+    """Find a new value of any kind from a variable file that is named for another environment or stage."""
+    foreign = {file: owner for file, owner in others.file_owners.items() if owner != name}
+    if not (foreign and change.after):
+        return None
+    old = change.existing or Definition({})
+    old_values = {(path[-1], value) for path, value in _scalars(old.body)}  # a list's items may have moved
+    paths = [path for path, value in _scalars(change.after.body) if (path[-1], value) not in old_values]
+    paths += (one.path for one in change.after.secrets if one.digest != old.digests.get(one.slot))
+    for path in paths:
+        for file in others.passed_in(artifact, path):
+            if file in foreign:
+                return f"it gets a value from {file}, which is named for {foreign[file]}, but this is {name}"
+    return None
+
+
+def _scalars(body: Body) -> Iterator[tuple[JsonPath, Json]]:
+    return ((path, value) for path, value in walk(body) if not isinstance(value, dict | list))
+
+
+def _passed_anothers_host(
+    change: Change,
+    declared: Mapping[Address, Artifact],
+    new: Mapping[str, Setting],
+    name: str,
+    others: OtherEnvironments,
+) -> str | None:
+    """Compare passed-in values that do not say whose they are with what the other environments applied.
+
+    A new linked service may share a host on purpose, so it counts only if all the passed-in ones are shared.
+    """
+    passed = _of_unknown_owner(declared[change.address], new, name, others)
+    if not passed:
+        return None
+    compared = [change.address]
+    if not change.existing:
+        compared += (
+            at
+            for at, one in declared.items()
+            if at.kind is LINKED_SERVICE and _of_unknown_owner(one, settings(at.kind, one.body), name, others)
+        )
+    host = next((value for value in passed if new[value].is_host), None)
+    for other in others.names:
+        if (applied := others.applied(other)) is None:
+            if change.existing and host:
+                return f"it would be moved to the passed-in '{host[:80]}', and {other}'s state cannot be read"
+        elif change.address in applied and all(
+            settings(at.kind, applied[at]).keys() == settings(at.kind, declared[at].body).keys()
+            for at in compared
+            if at in applied
+        ):
+            return f"it is passed '{(host or passed[0])[:80]}', and would connect as {other} does"
+    return None
+
+
+def _of_unknown_owner(
+    artifact: Artifact, found: Mapping[str, Setting], name: str, others: OtherEnvironments
+) -> list[str]:
+    """Return the passed-in values that neither a file's name, a stage word nor the project calls its own."""
+    return [
+        value
+        for value, one in found.items()
+        if any(not file or file not in others.file_owners for file in others.passed_in(artifact, one.path))
+        and not stages(value) & stages(name)
+        and value not in _settings_in(name, artifact.address, others)[1]
+    ]
 
 
 def _settings_in(
@@ -139,10 +220,10 @@ def _reserved_hosts(
     own_hosts = {at: hosts(at.kind, one.body) for at, one in declared.items() if at.kind is LINKED_SERVICE}
     found: dict[str, str] = {}
     for other in others.names:
-        for at, twin in others.declared(other).items():
-            for value, setting in hosts(at.kind, twin.body).items() if at.kind is LINKED_SERVICE else ():
+        for at, theirs in others.declared(other).items():
+            for value, setting in hosts(at.kind, theirs.body).items() if at.kind is LINKED_SERVICE else ():
                 is_replaced = at in own_hosts and value not in own_hosts[at] and "dev" not in stages(name)
-                if is_replaced or is_own(twin, setting):
+                if is_replaced or is_own(theirs, setting):
                     found.setdefault(value, other)
     own = {value for at in own_hosts for value, one in own_hosts[at].items() if is_own(declared[at], one)}
     return {value: other for value, other in found.items() if value not in own}
@@ -152,10 +233,8 @@ def _names_another_stage(
     address: Address, new: Mapping[str, Setting], name: str, others: OtherEnvironments
 ) -> str | None:
     own = stages(name)
-    foreign = {stage for other in others.names for stage in stages(other)}
-    if "prod" in own:
-        foreign |= {"dev", "test", "qa", "uat"}
-    elif others.from_studio(address):
+    foreign = foreign_stages(name, others.names)
+    if others.from_studio(address):
         foreign.add("dev")
     for value, setting in new.items():
         named = stages(_NO_STAGE.sub(" ", value))

@@ -203,11 +203,6 @@ def suffix_of(environment: Environment) -> str:
 
 def _resource_group(environment: Environment) -> dict[str, str]:
     """Return the resource group's settings from factoryctl.yaml alone, so that names match in every job."""
-    given = {"endpoint": ""} | {
-        key: environment.settings[key]
-        for key in ("subscription", "resourceGroup", "endpoint")
-        if environment.settings.get(key)
-    }
-    unknown: set[JsonPath] = set()
-    filled = environment.declared_substitution.apply(given, lambda path, _: unknown.add(path))
-    return {key: str(value).strip().lower() for key, value in filled.items() if (key,) not in unknown}
+    given = environment.declared_settings("subscription", "resourceGroup", "endpoint")
+    absent = {} if environment.settings.get("endpoint") else {"endpoint": ""}
+    return absent | {key: str(value).strip().lower() for key, value in given.items()}

@@ -38,10 +38,12 @@ class Override(NamedTuple):
 class Environment:
     """An environment's settings. Each is resolved on first use, so a command needs only those it uses."""
 
-    def __init__(self, config: Config, name: str, selection: Selection) -> None:
+    def __init__(self, config: Config, name: str, selection: Selection, exported: bool = True) -> None:
+        """Without `exported`, FACTORYCTL_VAR_* is left out, as for an environment that was not chosen."""
         self.config = config
         self.name = name
         self.selection = selection
+        self._exported = os.environ if exported else {}
         self.path: JsonPath = ("environments", name)
         self.settings: Body = dig(config.settings, *self.path) or {}
 
@@ -80,7 +82,7 @@ class Environment:
     @cached_property
     def substitution(self) -> Substitution:
         files = self.variable_files
-        values = variables.gather(self.declared_variables, os.environ, files, self.selection.assignments)
+        values = variables.gather(self.declared_variables, self._exported, files, self.selection.assignments)
         return Substitution(
             self._with_name(values), os.environ, Includes(self.config.root, lambda: self.sources)
         )
@@ -89,6 +91,13 @@ class Environment:
     def declared_substitution(self) -> Substitution:
         """A substitution with only the variables in factoryctl.yaml, which gives the same in every job."""
         return Substitution(self._with_name(self.declared_variables), {}, Includes(self.config.root))
+
+    def declared_settings(self, *keys: str) -> Body:
+        """Return those of these settings that factoryctl.yaml alone settles, which is alike in every job."""
+        given = {key: self.settings[key] for key in keys if self.settings.get(key)}
+        unknown: set[JsonPath] = set()
+        filled = self.declared_substitution.apply(given, lambda path, _: unknown.add(path))
+        return {key: value for key, value in filled.items() if (key,) not in unknown}
 
     def _with_name(self, values: variables.Variables) -> variables.Variables:
         if variables.ENVIRONMENT in self.declared_variables:

@@ -1,13 +1,16 @@
 """Read the environments other than the chosen one, and refuse two that name one factory."""
 
+import os
 from contextlib import suppress
+from pathlib import Path
 
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
+from factoryctl.model.connections import foreign_stages, stages, words
 from factoryctl.model.definition import Definition
 from factoryctl.model.diagnostics import Failure
-from factoryctl.model.tree import Body, JsonPath
-from factoryctl.project.config import LOCAL
+from factoryctl.model.tree import JsonPath
+from factoryctl.project.config import LOCAL, Config
 from factoryctl.project.environment import Environment
 from factoryctl.project.load import ADJUSTING, READING, run_stages
 from factoryctl.project.selection import Selection
@@ -19,32 +22,61 @@ _FACTORY_KEYS = ("factory", "resourceGroup", "subscription", "endpoint", "cloud"
 def other_environments(environment: Environment) -> dict[str, Environment]:
     """Return them by name, without this command's variables, which are meant for the chosen one."""
     config = environment.config
-    names = [name for name in config.environments if name not in (LOCAL, environment.name)]
-    return {name: Environment(config, name, Selection(config.root)) for name in names}
+    return {
+        name: _plain(config, name) for name in config.environments if name not in (LOCAL, environment.name)
+    }
 
 
-def declared_in(environment: Environment, name: str) -> dict[Address, Artifact]:
+def _plain(config: Config, name: str) -> Environment:
+    return Environment(config, name, Selection(config.root), exported=False)
+
+
+def declared_in(config: Config, name: str) -> dict[Address, Artifact]:
     """Return as much of an environment as can be loaded without this command's variables.
 
     The bodies may hold secrets, so they are only for comparing.
     """
-    plain = Environment(environment.config, name, Selection(environment.config.root))
     with suppress(Failure):
-        entries, _ = run_stages(plain, [*READING, *ADJUSTING], [])
+        entries, _ = run_stages(_plain(config, name), [*READING, *ADJUSTING], [])
         return {
             at: Artifact(at, Definition(entry.body), source=entry.source_map) for at, entry in entries.items()
         }
     return {}
 
 
-def is_from_command_line(environment: Environment, artifact: Artifact, path: JsonPath) -> bool:
-    """Whether `--var` or `--var-file` may supply some of a value."""
-    source, files = artifact.source, [one.file for one in environment.variable_files]
-    return isinstance(source, SourceMap) and any(
-        origin.file in files if origin.file else bool(environment.selection.assignments)
-        for origin in source.trace(path)
-        if origin.cause is Cause.VARIABLE
+def passed_in(environment: Environment, artifact: Artifact, path: JsonPath) -> list[Path | None]:
+    """Return each variable file that supplies part of a value; None for `--var` or an exported variable."""
+    if not isinstance(artifact.source, SourceMap):
+        return []
+    files = dict(
+        zip((one.file for one in environment.variable_files), environment.selection.var_files, strict=True)
     )
+    origins = (origin.file for origin in artifact.source.trace(path) if origin.cause is Cause.VARIABLE)
+    return [files[file] if file else None for file in origins if file is None or file in files]
+
+
+def named_by(environment: Environment, file: Path) -> str | None:
+    """Return the environment or stage that a variable file's name, or else its nearest folder, names.
+
+    That is the chosen environment's name if the file suits it. Outside the project one folder counts.
+    """
+    path, root = Path(os.path.abspath(file)), Path(os.path.abspath(environment.config.root))
+    steps = path.relative_to(root).parts if path.is_relative_to(root) else path.parts[-2:]
+    own, others = environment.name, other_environments(environment)
+    for step in reversed(steps):
+        found = [name for name in (own, *others) if words(name) and words(name) <= words(step)]
+        # prod.yaml may serve prod-eu beside prod, but prod-eu.yaml is not for prod.
+        found = [name for name in found if not any(words(name) < words(longer) for longer in (*found, own))]
+        if own in found or not {*found}.isdisjoint(environment.partners):
+            return own
+        if found:
+            return found[0]
+        if stages(step) & stages(own):
+            if not any(stages(step) & stages(name) for name in others):
+                return own
+        elif foreign := stages(step) & foreign_stages(own, others):
+            return min(foreign)
+    return None
 
 
 def is_from_studio(artifact: Artifact) -> bool:
@@ -61,7 +93,7 @@ def refuse_shared_factory(environment: Environment) -> None:
         with suppress(Failure):  # reported by whatever needs the setting
             chosen[key] = _folded(environment.setting(key))
     for name, other in others.items():
-        compared = {key: _folded(value) for key, value in _declared(other).items()}
+        compared = {key: _folded(value) for key, value in other.declared_settings(*_FACTORY_KEYS).items()}
         # Azure gives each factory name out once, so only a setting that is known to differ tells two apart.
         differs = any(chosen[key] != compared[key] for key in compared if chosen.get(key) and compared[key])
         is_alike = bool(chosen.get("endpoint")) == bool(other.settings.get("endpoint"))
@@ -75,11 +107,3 @@ def refuse_shared_factory(environment: Environment) -> None:
 
 def _folded(value: object) -> str:
     return str(value or "").strip().rstrip("/").lower()
-
-
-def _declared(environment: Environment) -> Body:
-    """Return the settings of its factory that factoryctl.yaml alone settles."""
-    given = {key: environment.settings[key] for key in _FACTORY_KEYS if key in environment.settings}
-    unknown: set[JsonPath] = set()
-    filled = environment.declared_substitution.apply(given, lambda path, _: unknown.add(path))
-    return {key: value for key, value in filled.items() if (key,) not in unknown}

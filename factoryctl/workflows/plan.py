@@ -1,9 +1,10 @@
 """Gather the planner's inputs and ask it for a plan. Refuse one that deletes while a file is empty."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from factoryctl.model.factory_settings import region
 from factoryctl.model.kinds import FACTORY, TRIGGER
 from factoryctl.model.live import Live
 from factoryctl.model.selectors import Selector
+from factoryctl.model.target import Target
 from factoryctl.model.tree import Body
 from factoryctl.plan import planner
 from factoryctl.plan.cross_environment import OtherEnvironments
@@ -28,12 +30,13 @@ from factoryctl.project.files import SourceFile
 from factoryctl.project.load import Declared
 from factoryctl.project.other_environments import (
     declared_in,
-    is_from_command_line,
     is_from_studio,
+    named_by,
     other_environments,
+    passed_in,
 )
 from factoryctl.project.sources import empty_files
-from factoryctl.state.reading import parse_snapshot
+from factoryctl.state.reading import identity, parse_snapshot
 from factoryctl.state.state import Command, State
 from factoryctl.workflows.checkout import read_lineage
 from factoryctl.workflows.session import Session
@@ -140,12 +143,25 @@ def make_plan(
 def _others(environment: Environment, declared: Declared) -> OtherEnvironments | None:
     if environment.name == LOCAL:
         return None
+    others = other_environments(environment)
     return OtherEnvironments(
-        [name for name in other_environments(environment) if name not in environment.partners],
-        cache(lambda name: declared_in(environment, name)),
-        lambda artifact, path: is_from_command_line(environment, artifact, path),
+        [name for name in others if name not in environment.partners],
+        cache(partial(declared_in, environment.config)),
+        cache(lambda name: _applied_in(others[name], environment.target)),
+        partial(passed_in, environment),
+        {file: owner for file in environment.selection.var_files if (owner := named_by(environment, file))},
         lambda address: is_from_studio(declared[address]),
     )
+
+
+def _applied_in(other: Environment, own: Target) -> dict[Address, Body] | None:
+    """Return what another environment's state records as sent, or None if it cannot be read."""
+    if bool(other.settings.get("endpoint")) != own.emulated:
+        return {}  # a plan for an emulator never signs in to Azure, and one for Azure need not match it
+    with suppress(Failure), Session(other) as session:
+        if identity(other.target) != identity(own):  # as when each job exports its factory's name
+            return {at: record.sent.body for at, record in session.read_state().state.records.items()}
+    return None
 
 
 def _running_partners(session: Session, state: State, live: Mapping[Address, Live]) -> list[str]:

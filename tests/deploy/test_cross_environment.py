@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from tests.builders import factory, lake, on_blob, parameter, pipeline, reference, sql, web
+from tests.builders import factory, lake, on_blob, parameter, pipeline, reference, sql, wait, web
 
 YES = "--auto-approve"
 
 
-def risks(project, env="prod"):
-    found = project.run("plan", "--env", env, "--format", "json").json["risks"]
+def risks(project, env="prod", *options, variables=None):
+    found = project.run("plan", "--env", env, "--format", "json", *options, env=variables).json["risks"]
     return [(risk["name"], risk["address"]) for risk in found]
 
 
@@ -273,3 +273,70 @@ def test_another_environments_value_on_the_command_line_needs_consent(project, o
     for options in (["--var-file", project.root / "values.yaml"], assigned):
         found = project.run("plan", "--env", "prod", "--format", "json", *options).json["risks"]
         assert [risk["address"] for risk in found if risk["name"] == "cross-environment"] == expected
+    exported = {f"FACTORYCTL_VAR_{name}": value for name, value in given.items()}
+    assert [address for _, address in risks(project, variables=exported)] == expected
+
+
+@pytest.mark.parametrize(
+    ("env", "file", "is_risky"),
+    [
+        ("prod", "dev.yaml", True),
+        ("prod", "vars/Development.vars.json", True),
+        ("prod", "envs/uat/west/values.yaml", True),
+        ("prod", "../dev/values.yaml", True),
+        ("prod", "prod/north.yaml", True),
+        ("prod", "prod-us.yaml", True),
+        ("prod-us", "prod-eu2.yaml", True),
+        ("dev", "prd.yaml", True),
+        ("prod", "dev/prod.yaml", False),
+        ("prod", "tests/devices.yaml", False),
+        ("prod", "../dev/a/values.yaml", False),
+        ("prod-us", "prod.yaml", False),
+        ("north", "south.yaml", False),
+    ],
+)
+def test_a_variable_file_that_is_named_for_another_environment(project, env, file, is_risky):
+    others = {"prod": {}, "prod-us": {}, "prod-eu2": {}, "north": {}, "south": {"pairedWith": "north"}}
+    project.configure(environments=others)
+    project.declare(pipelines={"Load": pipeline(web("https://${var.host}.example/")), "Other": pipeline()})
+    project.write(file, '{"host": "one"}')
+    assert risks(project, env, "--var-file", file) == crossed("pipeline.Load") * is_risky
+
+
+def test_anothers_file_needs_consent_only_for_the_values_that_it_changes(project):
+    def declare(*more):
+        project.declare(pipelines={"Load": pipeline(*more, web("https://${var.host}.${var.zone}/"))})
+
+    project.configure(environments={"prod": {}})
+    project.write("dev.yaml", "{host: one, zone: example}")
+    project.write("prod.yaml", "{host: two}")
+    layered = ["--var-file", "dev.yaml", "--var-file", "prod.yaml"]
+    declare()
+    project.apply("--env", "prod", *layered, "--allow", "cross-environment")
+    declare(wait(1))
+    assert risks(project, "prod", *layered) == []
+    assert risks(project, "prod", *layered[:2]) == crossed("pipeline.Load")
+
+
+def test_passed_in_values_are_compared_with_what_the_other_environments_applied(project):
+    def given(server, api="rates"):
+        project.write("values.yaml", json.dumps({"server": server, "api": api}))
+        return ["--var-file", "values.yaml"]
+
+    project.configure(environments={"prod": {}})
+    project.declare(
+        linkedServices={"Db": sql(server="${var.server}"), "Api": lake("https://${var.api}.example/")}
+    )
+    project.apply(*given("one"))
+    assert len(risks(project, "prod", *given("one"))) == 2
+    project.apply("--env", "prod", *given("two"))
+    assert risks(project, "prod", *given("one")) == crossed("linkedService.Db")
+    exported = {"FACTORYCTL_VAR_server": "two", "FACTORYCTL_VAR_api": "rates"}
+    assert risks(project, "dev", variables=exported) == crossed("linkedService.Db")
+    assert risks(project, "prod", *given("three")) == []
+
+    project.write(".factoryctl/dev/state.json", "unreadable")
+    assert risks(project, "prod", *given("three")) == crossed("linkedService.Db")
+    assert risks(project, "prod", *given("prod-three")) == risks(project, "prod", *given("two")) == []
+    project.write("prod.yaml", "{server: three, api: rates}")
+    assert risks(project, "prod", "--var-file", "prod.yaml") == []
