@@ -17,8 +17,9 @@ from factoryctl.model.definition import (
     mark,
     slotted,
 )
-from factoryctl.model.kinds import GLOBAL_PARAMETER, PIPELINE, Kind
+from factoryctl.model.kinds import DATASET, GLOBAL_PARAMETER, LINKED_SERVICE, PIPELINE, Kind
 from factoryctl.model.live import Live
+from factoryctl.model.pipeline import mapping
 from factoryctl.model.references import references
 from factoryctl.model.tree import Body, Json, JsonPath, dig, replaced
 from factoryctl.secrets.detect import (
@@ -35,6 +36,7 @@ from factoryctl.secrets.detect import (
     secret_spans,
 )
 from factoryctl.secrets.known_values import VALUE_KEYS, KnownValues
+from factoryctl.secrets.parameters import used_as_secrets
 from factoryctl.secrets.shapes import SHORTEST_TOKEN
 
 SecureParameters = Mapping[Address, Collection[str]]
@@ -107,21 +109,28 @@ def redact_again(
 
 
 def secure_parameters(bodies: Iterable[tuple[Address, Body]]) -> SecureParameters:
-    """The names, in lower case, of the SecureString parameters of each artifact that has any."""
+    """The names, in lower case, of each artifact's parameters that are SecureStrings or used as secrets."""
     found = defaultdict(set)
+    with_parameters = defaultdict(list)
     for address, body in bodies:
         if isinstance(parameters := body.get("parameters"), dict):
+            with_parameters[address.kind].append((address, body))
             for name, parameter in parameters.items():
                 if isinstance(parameter, dict) and _is_secure_string(parameter):
                     found[address].add(name.lower())
+    # Linked services come first, since a dataset may pass its parameter on to one.
+    for address, body in with_parameters[LINKED_SERVICE] + with_parameters[DATASET]:
+        for name in used_as_secrets(address.kind, body, secure_arguments(address, body, found)):
+            found[address].add(name)
     return dict(found)
 
 
 def secure_arguments(address: Address | None, body: Body, secure: SecureParameters | None) -> set[JsonPath]:
-    """Find the arguments to SecureString parameters: in a reference or, for a pipeline, beside it."""
+    """Find the defaults of secure parameters, and their arguments: in a reference or beside it."""
     if not (address and secure):
         return set()
-    return {
+    own = [name for name in mapping(body.get("parameters")) if name.lower() in secure.get(address, ())]
+    return {("parameters", name, "defaultValue") for name in own} | {
         (*holder, "parameters", name)
         for path, target in references(address, body)
         if target in secure

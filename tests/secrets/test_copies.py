@@ -55,6 +55,37 @@ def test_import_does_not_write_an_argument_to_a_secure_parameter(project):
     project.assert_settled()
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"connectionString": "Server=@{linkedService().host};User ID=u;Password=@{linkedService().p1}"},
+        {"connectionString": secure("Server=@{linkedService().host};Password=@{linkedService().p1}")},
+        {"server": "@linkedService().host", "password": secure("@linkedService().p1")},
+    ],
+)
+def test_a_parameter_that_is_used_as_a_password_is_a_secret(project, settings):
+    def table(argument, **more):
+        service = {"referenceName": "Db", "parameters": {"p1": argument, "host": "shown.example"}}
+        return {"type": "SqlServerTable", "linkedServiceName": service, **more}
+
+    source = {"referenceName": "Passing", "parameters": {"p2": f"{VALUE}-passed"}}
+    parameters = {"host": "String", "p1": {"type": "String", "defaultValue": f"{VALUE}-default"}}
+    project.declare(
+        linkedServices={"Db": {"type": "SqlServer", "parameters": parameters, "typeProperties": settings}},
+        datasets={"Table": table(VALUE), "Passing": table("@dataset().p2", parameters={"p2": "String"})},
+        pipelines={
+            "Load": pipeline({"name": "Read", "type": "Lookup", "typeProperties": {"dataset": source}})
+        },
+    )
+    shown = project.apply().text
+    assert CANARY not in shown and "shown.example" in shown
+    assert project.portal.received("datasets", "Table")["linkedServiceName"]["parameters"]["p1"] == VALUE
+    project.assert_settled()
+    project.run("plan", "--refresh=false", "--detailed-exitcode")
+    assert CANARY not in project.run("drift").text + project.run("state", "pull").text
+    assert_in_no_file(project)
+
+
 def test_an_odbc_credential_is_a_secret_and_no_reference(project):
     settings = {"connectionString": "DSN=d", "credential": "RefreshToken=${secret.S}"}
     project.declare(linkedServices={"Db": {"type": "Odbc", "typeProperties": settings}})
