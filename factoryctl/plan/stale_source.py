@@ -1,6 +1,6 @@
 """Risks of applying the wrong checkout: one that is older than the factory's, or another project's."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from factoryctl.model.address import Address
@@ -20,6 +20,8 @@ class Lineage:
     declared: Set[Address] = frozenset()  # empty for a destroy without a source
     # What the latest releases created, if they came from a branch that the checkout has not merged.
     unmerged: Mapping[Address, Run] = field(default_factory=dict)
+    # Where Git cannot tell: the artifacts that seem to be another folder's, each with the reason.
+    claimed: Callable[[], Mapping[Address, str]] = dict
 
 
 def deployed_runs(state: State) -> list[Run]:
@@ -38,8 +40,8 @@ def deployed_runs(state: State) -> list[Run]:
     return runs
 
 
-def commit_of(run: Run) -> str:
-    return (run.commit or "").removesuffix("-dirty")
+def commit_of(source: Run | Checkout) -> str:
+    return (source.commit or "").removesuffix("-dirty")
 
 
 def wrong_checkout(
@@ -81,6 +83,10 @@ def _other_project(changes: Sequence[Change], state: State, lineage: Lineage) ->
             reason = f"serial {run.serial} was applied from another project or folder, and this one deletes"
             yield Risk(RiskName.MASS_DELETE, None, f"{reason} {counted(len(deleted), 'artifact')}")
             return
+    undeclared = deleted - lineage.declared if lineage.declared else set()
+    if undeclared and (lost := undeclared & (claimed := lineage.claimed()).keys()):
+        reason = f"{claimed[min(lost)]}, and this would delete it; that may be another project"
+        yield Risk(RiskName.MASS_DELETE, None, reason)
 
 
 def _is_other_project(lineage: Lineage, run: Run, share: float) -> bool:

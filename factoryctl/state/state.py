@@ -113,7 +113,7 @@ class Replayed:
 
 @dataclass(frozen=True)
 class Checkout:
-    """Which project, at which version. Outside Git only `location` is known."""
+    """Which project, at which version. Outside Git only `location` and `path` are known."""
 
     location: str  # a digest of the project's absolute path
     commit: str | None = None  # marked -dirty if tracked files differ from it
@@ -121,6 +121,7 @@ class Checkout:
     folder: str = ""  # within the repository
     remote: str = ""  # a digest of the name of the repository that it was cloned from
     first_commits: tuple[str, ...] = ()  # unknown in a shallow clone
+    path: str = ""  # the project's folder; empty in CI, whose workspaces are not anyone's project
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,18 @@ import subprocess
 
 import pytest
 
+from factoryctl.workflows.checkout import CI_VARIABLES
 from tests.builders import factory, pipeline, wait
 from tests.support import Project
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="Git is not installed")
 YES = "--auto-approve"
+
+
+@pytest.fixture(autouse=True)
+def outside_ci(monkeypatch):
+    for name in CI_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
 
 
 def git(folder, *arguments, day=1):
@@ -140,3 +147,55 @@ def test_the_same_project_in_another_place_needs_no_consent(released):
     assert risks(copy, "--destroy") == []
     (copy.root / "resources/main.yaml").unlink()
     assert risks(copy, "--destroy") == []
+
+
+def release_from(previous, folder, names, code=0, env=None):
+    """Apply these pipelines from another folder, with the state as `previous` left it."""
+    project = Project(previous.root.with_name(folder), previous.emulator, previous.url)
+    shutil.copytree(previous.root / ".factoryctl", project.root / ".factoryctl", dirs_exist_ok=True)
+    project.declare(pipelines={name: pipeline(wait(ord(name))) for name in names})
+    project.last = project.apply(code=code, env=env)
+    return project
+
+
+@pytest.fixture
+def outside_git(project):
+    project.declare(pipelines={name: pipeline(wait(ord(name))) for name in "ABCDEFG"})
+    project.apply()
+    return project
+
+
+def test_outside_git_what_the_last_folder_still_declares_is_deleted_only_with_consent(outside_git):
+    second = release_from(outside_git, "second", "ABCDEFZ", code=1)
+    assert f"{outside_git.root} still declares pipeline.G" in second.last.text
+    second.apply("--target", "pipeline.Z")
+    assert risks(second) == ["mass-delete"] and risks(second, "--destroy") == ["mass-delete"]
+    outside_git.declare(pipelines={name: pipeline(wait(ord(name))) for name in "ABCDEF"})
+    assert risks(second) == []
+
+
+def test_outside_git_a_folder_does_not_delete_what_another_has_created_since_its_last_apply(outside_git):
+    second = release_from(outside_git, "second", "ABCDEFGZ")
+    shutil.rmtree(outside_git.root / ".factoryctl")
+    shutil.move(second.root / ".factoryctl", outside_git.root)
+    shutil.rmtree(second.root)  # as if it were on another machine
+    assert "created pipeline.Z from" in outside_git.apply(code=1).text
+    outside_git.declare(pipelines={name: pipeline(wait(ord(name))) for name in "ABCDEFZ"})
+    assert risks(outside_git) == []
+
+
+def test_outside_git_a_moved_folder_needs_no_consent(outside_git):
+    outside_git.root = outside_git.root.rename(outside_git.root.with_name("moved"))
+    outside_git.declare(pipelines={name: pipeline(wait(ord(name))) for name in "ABCDEF"})
+    outside_git.apply()
+
+
+def test_outside_git_a_new_workspace_for_each_release_needs_no_consent(project, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    project.declare(pipelines={name: pipeline(wait(ord(name))) for name in "ABCDEFG"})
+    project.apply()
+    for folder, names in (("one", "ABCDEFZ"), ("two", "ABCDEY"), ("one", "ABCDE")):
+        project = release_from(project, folder, names)
+    monkeypatch.delenv("CI")
+    for folder, names in (("v1", "ABCDEF"), ("v2", "ABCDEFG"), ("v3", "ABCDEF"), ("v4", "ABCDE")):
+        project = release_from(project, folder, names)
