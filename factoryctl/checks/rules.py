@@ -56,6 +56,7 @@ UNKNOWN_VALUE = _warning("unknown-value", "A value is not among the known choice
 WRONG_TYPE = _warning("wrong-type", "A value is not of the type that its key takes.")
 FOREIGN_SYNTAX = _error("foreign-syntax", "Another tool's keyword or placeholder would be sent as it stands.")
 UNKNOWN_PLACEHOLDER = _warning("unknown-placeholder", "Text looks like a variable, but is not filled in.")
+UNFINISHED_SQL = _error("unfinished-sql", "An included SQL file stops in the middle of a statement.")
 INLINE_SECRET = _warning("inline-secret", "A secret is written in the project in plain text.")
 UNFILLED_SECRET = _error("unfilled-secret", "A secret for signing in is only an unfilled placeholder.")
 
@@ -96,4 +97,8 @@ TRIGGER_TIME_ZONE = _error("trigger-time-zone", "A time zone is not one of Windo
 TRIGGER_SCHEDULE = _error("trigger-schedule", "A schedule or a window does not suit its frequency.")
 TRIGGER_CANNOT_START = _error("trigger-cannot-start", "A trigger that is to be started has no pipeline.")
 IDLE_TRIGGER = _warning("idle-trigger", "A trigger has no pipeline, or has no time left to run in.")
+MISSPELT_ANNOTATION = _error("misspelt-annotation", "An annotation is close to one that a trigger selects.")
+UNSELECTED_PIPELINE = _warning(
+    "unselected-pipeline", "Triggers select a template's other pipelines, not this."
+)
 TRIGGER_EVENTS = _warning("trigger-events", "An event trigger's scope, path or events look wrong.")

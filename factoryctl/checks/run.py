@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from factoryctl.checks.activities import check_activities
+from factoryctl.checks.annotations import check_annotations
 from factoryctl.checks.arguments import check_arguments
 from factoryctl.checks.branches import check_branches
 from factoryctl.checks.context import Context
@@ -21,6 +22,7 @@ from factoryctl.checks.policy_settings import policy_names, read_policies
 from factoryctl.checks.references import check_cycles, check_references
 from factoryctl.checks.rules import NOT_IN_SCOPE, RULES
 from factoryctl.checks.shapes import Shapes
+from factoryctl.checks.sql_files import check_sql_files
 from factoryctl.checks.triggers import check_trigger
 from factoryctl.checks.unsupported import check_unsupported
 from factoryctl.model.address import Address
@@ -50,7 +52,9 @@ def check(
     kinds = dict.fromkeys(artifact.address.kind for artifact in managed)
     shapes = Shapes(kinds, (context.text(artifact.address) for artifact in managed))
     findings = [*check_cycles(managed), *check_count(managed)]
+    findings += check_sql_files(managed, environment.substitution.includes)
     if to_release:
+        findings += check_annotations(managed, environment)
         findings += _not_in_scope(declared.values(), lifecycle)
         findings += check_policies(read_policies(environment), managed, environment)
     for artifact in managed:

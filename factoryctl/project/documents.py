@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from factoryctl.model import limits
-from factoryctl.model.diagnostics import Diagnostic, Failure, did_you_mean, numbers_in, typo_of
+from factoryctl.model.diagnostics import Diagnostic, Failure, did_you_mean
 from factoryctl.model.kinds import KINDS
 from factoryctl.model.schema_errors import describe
 from factoryctl.model.tree import Json, canonical, without
@@ -13,7 +13,7 @@ from factoryctl.project.config import LOCAL
 from factoryctl.project.environment import Environment
 from factoryctl.project.files import SourceFile
 from factoryctl.project.includes import FILE, WITH, measure
-from factoryctl.project.scope import Fields, Written
+from factoryctl.project.scope import NOT_LOADED, Fields, Written
 from factoryctl.project.source_map import Cause, Origin, Row, SourceMap
 
 EACH, DEFAULTS, ONLY = "each", "defaults", "only"
@@ -33,7 +33,6 @@ class Expander:
     def __init__(self, environment: Environment, errors: list[Diagnostic], everywhere: bool = False) -> None:
         """With `everywhere`, documents for other environments are given too, as far as they can be."""
         self._environment, self._errors, self._everywhere = environment, errors, everywhere
-        self._typos: dict[tuple[str, tuple[str, ...]], str | None] = {}
 
     def documents(self, file: SourceFile, values: Sequence[Json]) -> Iterator[Document]:
         for number, value in enumerate(values):
@@ -93,6 +92,12 @@ class Expander:
         table = substitution.opened(keys[EACH])
         if not isinstance(table.value, dict | list):
             raise keys[EACH].failure(f"`{EACH}` takes a table, but this is {describe(table.value)}.", _TABLE)
+        if isinstance(table.value, dict) and table.value:
+            entries = {key: one for key, one in table.value.items() if not key.startswith(NOT_LOADED)}
+            if not entries:
+                remedy = f"Keys that start with {NOT_LOADED} are no entries. For an empty table, write {{}}."
+                raise table.failure("This table has no entry.", remedy)
+            table = table._replace(value=entries)
         if len(table.value) > limits.TABLE_ENTRIES:
             raise keys[EACH].failure(f"This table has more than {limits.TABLE_ENTRIES:,} entries.")
         substitution.budget.spend(len(table.value) * measure(body.value)[0])
@@ -101,31 +106,32 @@ class Expander:
         seen: set[str] = set()
         for at in table.value if isinstance(table.value, dict) else range(len(table.value)):
             try:
-                row = self._row(table, at, defaults)
-                if row.row and row.row.key.lower() in seen:
-                    raise table.child(at).failure(f"The key '{row.row.key}' appears twice.", "Remove one.")
-                seen.add(row.row.key.lower() if row.row else "")
-                yield row
+                row, fields = self._row(table, at, defaults)
+                if row.key.lower() in seen:
+                    raise table.child(at).failure(f"The key '{row.key}' appears twice.", "Remove one.")
+                seen.add(row.key.lower())
+                substitution.rows.append((row, fields))
+                yield fields
             except Failure as failure:
                 if isinstance(failure, TooLarge):
                     raise
                 self._errors += failure.diagnostics
 
-    def _row(self, table: Written, at: str | int, defaults: dict[str, Written]) -> Fields:
+    def _row(self, table: Written, at: str | int, defaults: dict[str, Written]) -> tuple[Row, Fields]:
         entry = table.child(at)
         key = entry if isinstance(at, int) else entry._replace(value=at)
         name = self._environment.substitution.filled(key)[0] if "$" in str(key.value) else key.value
         if type(name) not in (str, int):
             raise entry.failure(f"An entry's key must be text, but this is {describe(name)}.", _TABLE)
         own = {} if isinstance(at, int) else self._fields(entry, f"The entry '{at}'")
-        self._refuse_typos(own, defaults)
         written: dict[str, tuple[Written, Cause | None]] = {
             **{field: (value, Cause.DEFAULT) for field, value in defaults.items()},
             **{field: (value, Cause.FIELD) for field, value in own.items()},
             "key": (key, Cause.KEY),
         }
         origin = entry.source_map.trace(entry.path)[0]
-        return Fields(written, Row(str(name), origin, len(table.value), tuple(written)))
+        row = Row(str(name), origin, len(table.value), tuple(written))
+        return row, Fields(written, row)
 
     def _fields(self, mapping: Written, what: str) -> dict[str, Written]:
         """Return an entry's fields. `name:` with nothing after it gives no value, unlike `name: null`."""
@@ -135,17 +141,6 @@ class Expander:
                 "${each.key} is the entry's own key, so no field can be called `key`."
             )
         return {name: one for name, one in fields.items() if one.value is not None or not _is_blank(one)}
-
-    def _refuse_typos(self, own: dict[str, Written], defaults: dict[str, Written]) -> None:
-        """Refuse a field that looks like a typo of a default, which would silently stay in force."""
-        unset = tuple(name for name in defaults if name not in own)
-        for name in (name for name in own if unset and name not in defaults):
-            if (name, unset) not in self._typos:
-                alike = (one for one in unset if numbers_in(one) == numbers_in(name))
-                self._typos[name, unset] = typo_of(name, alike) if len(name) > 3 else None
-            if meant := self._typos[name, unset]:
-                message = f"The field '{name}' has no default, and '{meant}' keeps its own."
-                raise own[name].failure(message, f"Did you mean '{meant}'? If not, give it a default too.")
 
 
 def _keywords(document: Written) -> dict[str, Written]:

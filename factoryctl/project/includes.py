@@ -75,6 +75,10 @@ class Includes:
         self._by_name: dict[str, Included | Failure] = {}
         self._by_path: dict[Path, Included] = {}
 
+    @property
+    def loaded(self) -> list[Included]:
+        return list(self._by_path.values())
+
     def get(self, name: Json) -> Included:
         if not isinstance(name, str) or not name.strip():
             raise Failure(

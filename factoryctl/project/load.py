@@ -12,6 +12,7 @@ from factoryctl.model.tree import strings, without
 from factoryctl.project.alerts import with_alerts
 from factoryctl.project.entry import Entry
 from factoryctl.project.environment import Environment
+from factoryctl.project.field_typos import field_typos
 from factoryctl.project.files import SourceFile
 from factoryctl.project.fragments import case_files
 from factoryctl.project.numbers import settle_numbers
@@ -61,6 +62,7 @@ def load_entries(environment: Environment) -> dict[Address, Entry]:
     Secrets and `runtimeState` are still in the bodies.
     """
     entries, errors = run_stages(environment, READING, [])
+    errors = errors or list(field_typos(environment))
     if not errors:  # or overrides would seem to match nothing
         entries, errors = run_stages(environment, ADJUSTING, list(entries.values()))
     if errors:

@@ -18,7 +18,7 @@ from factoryctl.project.entry import Entry
 from factoryctl.project.environment import Environment
 from factoryctl.project.fragments import TESTS_FOLDER
 from factoryctl.project.placeholders import may_hold_placeholders
-from factoryctl.project.scope import TOP, Written
+from factoryctl.project.scope import NOT_LOADED, TOP, Written
 
 NO_KIND = "There is no kind called"
 _SHAPE = "A resource file maps kind to name to definition, as in `pipelines:`, then `Load:` below it."
@@ -40,7 +40,7 @@ def read_document(environment: Environment, document: Document, errors: list[Dia
             if kind := BY_PLURAL.get(plural.lower()):
                 group = environment.substitution.opened(group).mapping(f"`{plural}`", _SHAPE)
                 yield from (_entry(kind, name, body, document.is_here) for name, body in group.children())
-            elif not plural.startswith("x-"):  # x- keys hold YAML anchors
+            elif not plural.startswith(NOT_LOADED):
                 if plural.lower() == "tests":
                     remedy = f"Move them to a file under {TESTS_FOLDER}/, beside {CONFIG_NAME}."
                     raise group.failure("Test cases do not belong among the resources.", remedy)

@@ -10,6 +10,8 @@ from factoryctl.model.tree import Json, JsonPath
 from factoryctl.project.includes import FILE, WITH, Included
 from factoryctl.project.source_map import Cause, MissingField, Row, SourceMap
 
+NOT_LOADED = "x-"  # a key that starts so holds anchors or notes
+
 
 class TemplateScope(NamedTuple):
     row: "Fields | None" = None
@@ -71,6 +73,7 @@ class Fields:
     written: dict[str, tuple[Written, Cause | None]]
     row: Row | None = None
     filled: dict[str, Filled] = field(default_factory=dict)
+    read: set[str] = field(default_factory=set)  # the names asked for, even in text that failed to fill in
 
     def split(self, dotted: str) -> tuple[str, list[str]]:
         """The name that `a.b.c` starts with, and the keys after it. A name may hold dots itself."""

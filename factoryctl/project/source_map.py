@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from factoryctl.model.artifact import placed
 from factoryctl.model.diagnostics import Diagnostic, Failure, Place, Use
+from factoryctl.model.selectors import Selector
 from factoryctl.model.tree import Json, JsonPath
 from factoryctl.project.files import SourceFile, TextFile
 from factoryctl.yamlio.reader import plain_value
@@ -83,6 +84,7 @@ class SourceMap:
         self.templates: dict[JsonPath, Template] = {}
         self.keys: dict[JsonPath, SourceMap] = {}  # those that hold placeholders; () is the artifact's name
         self.row = row
+        self.selectors: list[Selector] = []  # a trigger's `pipelines`, if any of them was expanded
 
     @property
     def size(self) -> int:

@@ -20,6 +20,7 @@ from factoryctl.project.includes import FILE, VALUE_SUFFIXES
 from factoryctl.project.read_ahead import reading_ahead
 from factoryctl.project.resources import NO_KIND, expand_short_forms, fill_variables, read_document
 from factoryctl.project.studio import for_one_factory, read_studio_file, studio_kind
+from factoryctl.project.undo import unfinished
 
 _YAML = (".yaml", ".yml")
 _NO_ARTIFACT = "Add a resource file, or check `sources`. To delete everything, use the `destroy` command."
@@ -41,7 +42,9 @@ def read_sources(
     environment: Environment, entries: list[Entry], everywhere: bool = False
 ) -> list[Diagnostic]:
     """Read the sources' entries. With `everywhere`, also those that `only` leaves out of this environment."""
-    environment.substitution.budget = Budget()
+    if half_written := list(unfinished(environment.selection)):
+        return half_written
+    environment.substitution.budget, environment.substitution.rows = Budget(), []
     found = {source: read_source(source) for source in environment.sources}
     fragments = Fragments(environment, {k: v for one in found.values() for k, v in one.including.items()})
     errors: list[Diagnostic] = []
@@ -116,14 +119,13 @@ def read_source(source: Path) -> Contents:
     """Read a source: a folder of YAML, one YAML file or a Studio folder."""
     contents = Contents()
     try:
-        files = [(SourceFile(source), PurePath(source.name))] if source.is_file() else list(_walk(source))
+        files, is_studio = _listed(source)
     except OSError as error:
         file, remedy = SourceFile(error.filename), "Check `sources` in factoryctl.yaml."
         contents.errors[file] = file.failure(
             f"This source cannot be read: {error.strerror}.", remedy
         ).diagnostics
         return contents
-    is_studio = any(studio_kind(relative) for _, relative in files)
     in_yaml = [] if is_studio else [file for file, relative in files if relative.suffix.lower() in _YAML]
     with reading_ahead(in_yaml) as read_yaml:
         for file, relative in files:
@@ -181,8 +183,7 @@ def _refuse_missing_submodule(folder: Path) -> None:
 
 def resource_files(source: Path) -> list[SourceFile]:
     """The YAML files that are read from a source."""
-    files = [(SourceFile(source), PurePath(source.name))] if source.is_file() else list(_walk(source))
-    is_studio = any(studio_kind(relative) for _, relative in files)
+    files, is_studio = _listed(source)
     return [file for file, relative in files if _is_resource_file(file, relative, is_studio)]
 
 
@@ -207,6 +208,12 @@ def _names_a_kind(file: SourceFile) -> bool:
         return bool(_KIND_KEY.search(file.read().replace(b"\0", b"")))  # in any encoding
     keys = (key.lower() for each in documents if isinstance(each, dict) for key in each)
     return any(key in BY_PLURAL or key == FILE for key in keys)
+
+
+def _listed(source: Path) -> tuple[list[tuple[SourceFile, PurePath]], bool]:
+    """Return a source's files with their paths inside it, and whether it is a Studio folder."""
+    files = [(SourceFile(source), PurePath(source.name))] if source.is_file() else list(_walk(source))
+    return files, any(studio_kind(relative) for _, relative in files)
 
 
 def _walk(folder: Path) -> Iterator[tuple[SourceFile, PurePath]]:

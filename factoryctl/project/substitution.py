@@ -15,7 +15,7 @@ from factoryctl.project.budget import Budget, TooLarge, check_size
 from factoryctl.project.includes import FILE, WITH, Included, Includes, measure
 from factoryctl.project.placeholders import FILE_KEY, escaped, may_hold_placeholders, placeholders_in
 from factoryctl.project.scope import TOP, Fields, Filled, TemplateScope, Written, arguments_for, missing_field
-from factoryctl.project.source_map import Cause, Origin, SourceMap, Template, Trace, below
+from factoryctl.project.source_map import Cause, Origin, Row, SourceMap, Template, Trace, below
 from factoryctl.secrets.detect import is_computed, is_secret
 
 _ENVIRONMENT_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -39,6 +39,7 @@ class Substitution:
             {name: (Written(value, SourceMap(origin)), None) for name, (value, origin) in variables.items()}
         )
         self.fields_used: list[tuple[str, Json]] = []  # and arguments, as written; one may be a secret
+        self.rows: list[tuple[Row, Fields]] = []  # of every `each` that has been expanded
         self._resolving: list[tuple[Fields, str]] = []
         self.budget = Budget()
 
@@ -219,6 +220,9 @@ class Substitution:
                 value = value if type(value) is str else _as_text(match, value, source)
             except Failure:
                 source_map.point(path, match.start())
+                if row := scope.row:
+                    later = (one[3] or "" for one in placeholders_in(text) if one[2] == "each")
+                    row.read.update(row.split(name)[0] for name in later)
                 raise
             check_size(length := length + len(value))
             pieces += [("", text[end : match.start()]), (match[0] if source else "", value)]
@@ -265,6 +269,7 @@ class Substitution:
             hint = did_you_mean(dotted, fields.written) or did_you_mean(name, fields.written)
             raise Failure(f"The variable '{dotted}' is not set.", hint or remedy)
         if name not in fields.filled:
+            fields.read.add(name)
             fields.filled[name] = _measured(*self._resolve(fields, space, name))
         if keys:
             value, source_map, *_ = fields.filled[name]

@@ -1,13 +1,14 @@
 """Replace each selector among a trigger's `pipelines` by the pipelines that it matches."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 
 from factoryctl.model.diagnostics import Diagnostic, Failure, did_you_mean
 from factoryctl.model.kinds import PIPELINE, TRIGGER
 from factoryctl.model.selectors import NOT, Selector
-from factoryctl.model.tree import Json, dig, strings
+from factoryctl.model.tree import Body, Json, dig, strings
 from factoryctl.project.entry import Entry
 from factoryctl.project.environment import Environment
 from factoryctl.project.source_map import Cause
@@ -29,6 +30,14 @@ def select_pipelines(environment: Environment, entries: list[Entry]) -> Iterator
                 _expand(trigger, calls, matching, anywhere)
             except Failure as failure:
                 yield from failure.diagnostics
+
+
+def selectors_in(trigger: Body) -> Iterator[Selector]:
+    """Yield a trigger's `pipelines` as selectors, including those that are plain names."""
+    calls = trigger.get(_KEY)
+    for call in calls if isinstance(calls, list) else ():
+        with suppress(Failure):  # reported where it is expanded
+            yield _selector(str(dig(call, *_NAME)))
 
 
 def _is_selector(call: Json) -> bool:
@@ -80,6 +89,7 @@ def _expand(
     if not chosen:
         remedy = "Add a selector that matches one, or declare the trigger `only` where its pipelines are."
         raise Failure.unmerged(trigger.report((_KEY,), "This leaves the trigger no pipeline.", remedy))
+    trigger.source_map.selectors = list(selectors_in(trigger.body))
     trigger.body[_KEY] = [
         _call(calls[index], name) if index in added else calls[index] for index, name in chosen
     ]

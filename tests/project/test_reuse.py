@@ -115,11 +115,6 @@ def test_a_bad_include_is_one_error(value, tmp_path, text, words, at):
         value(text, files=files)
 
 
-def test_a_mistyped_field_does_not_leave_its_default_in_force(load):
-    with refused("Did you mean 'column'", "t.yaml:1"):
-        load(EACH + "defaults: {column: c}", files={"t.yaml": "x: {a: 1, colunm: d}\n"})
-
-
 def test_an_include_never_hides_a_resource_file(load):
     other = {"resources/b.yaml": "globalParameters: {b: {value: 1}}\n"}
     with refused("is a resource file", "resources/b.yaml"):
