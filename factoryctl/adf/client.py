@@ -4,7 +4,9 @@ import json
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from urllib.parse import quote, unquote, urlencode, urlsplit
@@ -22,6 +24,7 @@ from factoryctl.auth.credential import SignInFailed, quieten_libraries
 from factoryctl.model.diagnostics import Failure
 from factoryctl.model.target import Target
 from factoryctl.model.tree import Body, Json, dig
+from factoryctl.model.waiting import result_of
 
 API_VERSION = "2018-06-01"
 MAX_PAGES = 10_000
@@ -118,9 +121,10 @@ class ArmClient:
                 self.waiter.sleep(delay)
 
     def items(self, path: str, *, api_version: str = API_VERSION) -> Iterator[Body]:
-        """Yield every item of a paged list."""
-        link, seen = path, set[str]()
-        while link:
+        """Yield every item of a paged list. The next page is fetched while the caller works on this one."""
+        seen = set[str]()
+
+        def fetch(link: str) -> tuple[list[Body], str]:
             if link in seen or len(seen) >= MAX_PAGES:
                 raise ServiceError(f"The pages of {path} never end.", "Run the command again.", code="Paging")
             seen.add(link)
@@ -128,8 +132,15 @@ class ArmClient:
             values = dig(page, "value")
             if not isinstance(values, list) or not all(isinstance(dig(item, "name"), str) for item in values):
                 raise unreadable(f"a page of {path}")
-            yield from values
-            link = str(page.get("nextLink") or "")
+            return values, str(page.get("nextLink") or "")
+
+        values, link = fetch(path)
+        with ThreadPoolExecutor(1, "page") as pool:
+            while link:
+                following = pool.submit(copy_context().run, fetch, link)
+                yield from values
+                values, link = result_of(following)
+        yield from values
 
     def finish(self, reply: Reply, seconds: float, goal: str) -> None:
         """If this reply began a long operation, wait for it to succeed."""

@@ -14,7 +14,7 @@ from factoryctl.adf.endpoints import PrivateEndpoints
 from factoryctl.adf.resources import GlobalParameters, MonitorResources, Resources
 from factoryctl.adf.start_stop import set_running
 from factoryctl.model.address import Address
-from factoryctl.model.kinds import KINDS, NETWORK, Home, Kind
+from factoryctl.model.kinds import DATASET, KINDS, NETWORK, PIPELINE, Home, Kind
 from factoryctl.model.limits import PARALLELISM
 from factoryctl.model.live import Live
 from factoryctl.model.target import Target
@@ -84,9 +84,10 @@ class Factory:
             return pool.submit(copy_context().run, job, *arguments)
 
         try:
+            longest = {kind: begin(self.list_all, kind, compact) for kind in (DATASET, PIPELINE)}
             document = begin(self.client.request, "GET", "")
             lists = {
-                kind: begin(self.list_all, kind, compact)
+                kind: longest.get(kind) or begin(self.list_all, kind, compact)
                 for kind in KINDS
                 if kind.home in (Home.FACTORY, Home.GLOBALS)
             }

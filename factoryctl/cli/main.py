@@ -102,9 +102,9 @@ def _internal(error: Exception) -> Failure:
 def run() -> None:
     # A command builds large trees without cycles and then ends, so collecting only costs time. This and the
     # freeze save about 40% of the CPU time of a plan of 1,000 artifacts.
-    gc.set_threshold(1_000_000, 10, 1000)
+    gc.set_threshold(10_000_000, 10, 1000)
     # A thread that lists the factory waits this long for its turn after each read from the network.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller, as with `>&-`
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115

@@ -10,7 +10,7 @@ _RANK = {kind: rank for rank, kind in enumerate(BY_NAME.values())}
 class Address:
     """`kind.name`. A private endpoint outside the default network is named `network/name`."""
 
-    __slots__ = ("_key", "kind", "name")
+    __slots__ = ("_hash", "_key", "kind", "name")
 
     def __init__(self, kind: Kind, name: str) -> None:
         if kind is ENDPOINT and name.lower().startswith(f"{DEFAULT_NETWORK}/"):
@@ -18,6 +18,7 @@ class Address:
         self.kind = kind
         self.name = name
         self._key = (_RANK[kind], name.lower())
+        self._hash = hash(self._key)  # a large plan asks for it a million times
 
     @classmethod
     def parse(cls, text: str) -> "Address":
@@ -39,7 +40,7 @@ class Address:
         return self._key < other._key
 
     def __hash__(self) -> int:
-        return hash(self._key)
+        return self._hash
 
     def __repr__(self) -> str:
         return f"{self.kind.name}.{self.name}"
