@@ -213,7 +213,7 @@ def apply(session: Session, operator: Operator, options: PlanOptions, approval: 
 
 def apply_saved(session: Session, operator: Operator, file: Path, approval: Approval) -> Report:
     with deployment(session, operator, Command.APPLY, approval.lock_timeout) as opened:
-        saved = saved_plans.compacted(saved_plans.load(file), opened.state)
+        saved = saved_plans.load(file, opened.state)
         saved_plans.check_basis(saved, opened.state)
         opened.ledger.take_lineage(saved.basis.lineage)
         plan = resolve(saved, session.build_redactor(opened.state))

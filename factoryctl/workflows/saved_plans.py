@@ -1,6 +1,7 @@
 """Save and load plans. A saved plan holds no secret, and is valid only while its inputs are unchanged."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,13 +20,13 @@ from factoryctl.state.state import State
 if TYPE_CHECKING:
     from factoryctl.adf.factory import Listing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _AGAIN = "Make a new plan. Nothing has been written."
 
 
 @dataclass(frozen=True)
 class _Header:
-    """The first of a saved plan's two lines."""
+    """A saved plan's first line. The plan follows, and then each of its changes on a line of its own."""
 
     version: int
     checksum: str  # detects corruption and edits by hand; it is not a signature
@@ -36,20 +37,24 @@ def save(plan: Plan, path: Path) -> None:
     if path.is_file() and (start := path.read_bytes()[:40]) and b',"checksum":' not in start:
         raise Failure("This file exists and is not a plan.", "Choose another name.", Place(str(path)))
     path.parent.mkdir(parents=True, exist_ok=True)
-    content = codec.encode(plan)
-    path.write_bytes(codec.encode(_Header(FORMAT_VERSION, _checksum(content))) + content)
+    lines = list(map(codec.encode, (replace(plan, changes=()), *plan.changes)))
+    with path.open("wb") as file:
+        file.writelines([codec.encode(_Header(FORMAT_VERSION, _checksum(lines))), *lines])
 
 
-def load(path: Path) -> Plan:
+def load(path: Path, state: State | None = None) -> Plan:
+    """Load a plan. To save memory, its old definitions share the values of the `state`'s records."""
     place = Place(str(path))
     try:
-        header, _, content = path.read_bytes().partition(b"\n")
-        saved = codec.decode(header, _Header, FORMAT_VERSION)
-        if saved.checksum != _checksum(content):
+        with path.open("rb") as file:
+            saved, lines = codec.decode(file.readline(), _Header, FORMAT_VERSION), file.readlines()
+        if not lines or saved.checksum != _checksum(lines):
             raise codec.Undecodable
         if saved.version < FORMAT_VERSION:
             raise Failure("This plan was made by an older factoryctl.", _AGAIN, place)
-        return codec.decode(content, Plan)
+        plan = codec.decode(lines[0], Plan)
+        changes = (codec.decode(line, Change) for line in lines[1:] if line.strip())
+        return replace(plan, changes=tuple(_compact(change, state) for change in changes))
     except OSError as error:
         raise Failure(f"This plan cannot be read: {error.strerror}.", place=place) from None
     except codec.NewerFormat:
@@ -60,22 +65,21 @@ def load(path: Path) -> Plan:
         ) from None
 
 
-def compacted(plan: Plan, state: State) -> Plan:
-    """Return an equal plan whose old definitions share the state's values, to save memory."""
-
-    def compact(change: Change) -> Change:
-        if not (change.seen and (record := state.records.get(change.address))):
-            return change
-        seen, before = change.seen.definition, change.before
+def _compact(change: Change, state: State | None) -> Change:
+    if not change.seen:
+        return change
+    seen, before = change.seen.definition, change.before
+    if record := state and state.records.get(change.address):
         seen = replace(seen, body=sharing(seen.body, record.response.body))
-        before = before and replace(before, body=sharing(before.body, record.sent.body))
-        return replace(change, seen=replace(change.seen, definition=seen), before=before)
-
-    return replace(plan, changes=tuple(map(compact, plan.changes)))
+    before = before and replace(before, body=sharing(before.body, record.sent.body if record else seen.body))
+    return replace(change, seen=replace(change.seen, definition=seen), before=before)
 
 
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content.strip()).hexdigest()
+def _checksum(lines: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for line in lines:
+        digest.update(line.strip())
+    return digest.hexdigest()
 
 
 def check_basis(plan: Plan, state: State) -> None:

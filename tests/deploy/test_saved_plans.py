@@ -105,8 +105,9 @@ def test_one_made_against_the_state_alone_is_checked_against_the_factory(deploye
     [
         (lambda data: data[:-40], "not a saved plan"),
         (lambda data: data.replace(b'"ours"', b'"mine"'), "altered"),
-        (lambda data: data.replace(b'"version":2', b'"version":99', 1), "newer"),
-        (lambda data: data.replace(b'"version":2', b'"version":1', 1), "older"),
+        (lambda data: data.replace(b'"version":3', b'"version":99', 1), "newer"),
+        (lambda data: data.replace(b'"version":3', b'"version":2', 1), "older"),
+        (lambda data: b"".join(data.splitlines(True)[:-1]), "altered"),
         (lambda data: b"[]", "not a saved plan"),
     ],
 )
