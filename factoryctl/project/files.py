@@ -107,7 +107,7 @@ class SourceFile:
             value = json.loads(
                 text, object_pairs_hook=self._unique, parse_float=self._finite, parse_constant=self._finite
             )
-            too_deep = _deeper_than(value, limits.DEPTH)
+            too_deep = text.count("{") + text.count("[") > limits.DEPTH and _deeper_than(value, limits.DEPTH)
         except json.JSONDecodeError as error:
             raise json_failure(error, self.name) from None
         except ValueError:

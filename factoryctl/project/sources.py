@@ -130,10 +130,9 @@ def read_source(source: Path) -> Contents:
     with reading_ahead(in_yaml) as read_yaml:
         for file, relative in files:
             try:
-                # The rest of a Studio folder, which is often a repository's root, belongs to other tools.
-                may_be_read = not is_studio or studio_kind(relative / "any.json")
                 suffix = relative.suffix.lower()
-                if may_be_read and suffix not in VALUE_SUFFIXES:
+                # The rest of a Studio folder, which is often a repository's root, belongs to other tools.
+                if suffix not in VALUE_SUFFIXES and (not is_studio or studio_kind(relative / "any.json")):
                     _refuse_lost_folder(file)
                 if suffix == ".txt":
                     _refuse_if_meant(file, relative.with_suffix(""), is_studio)
