@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import offline, policies, pressure, reuse, shapes, source, versus
+from benchmarks import earlier, offline, policies, pressure, reuse, shapes, source, versus
 from benchmarks.measure import service
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="See docs/performance.md.")
@@ -9,13 +9,13 @@ parser.add_argument(
     "suite",
     nargs="?",
     default="versus",
-    choices=["versus", "pressure", "shapes", "source", "policies", "offline"],
+    choices=["versus", "pressure", "shapes", "source", "earlier", "policies", "offline"],
 )
 parser.add_argument("--runs", type=int, default=3, help="runs to take the median of")
 parser.add_argument("--sizes", type=int, nargs="+", default=list(versus.SCENARIOS), choices=versus.SCENARIOS)
 parser.add_argument("--alone", action="store_true", help="versus: leave Terraform out")
 parser.add_argument("--only", nargs="+", default=[], metavar="SHAPE", help="shapes: just these")
-parser.add_argument("--studio", type=Path, help="shapes: also this Studio folder")
+parser.add_argument("--studio", type=Path, help="shapes, earlier: also this Studio folder")
 parser.add_argument("--peer", type=Path, default=Path(".tools/peer"), help="offline: where the peer is")
 parser.add_argument("--small", action="store_true", help="offline: small sizes, to check the benchmark")
 options = parser.parse_args()
@@ -33,6 +33,8 @@ with service() as running:
         source.compare(running, options.runs)
         print()
         reuse.compare(running, options.runs)
+    elif options.suite == "earlier":
+        earlier.compare(running, options.runs, options.studio)
     elif options.suite == "policies":
         policies.compare(running, options.runs)
     else:

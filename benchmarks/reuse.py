@@ -3,11 +3,10 @@
 import json
 import shutil
 from pathlib import Path
-from statistics import median
 
 from benchmarks.measure import Service
 from benchmarks.ours import Factoryctl
-from benchmarks.source import processor_seconds
+from benchmarks.source import in_turns
 from factoryctl.project.load import load_entries
 from factoryctl.project.selection import Selection
 from factoryctl.project.short_forms import shorten
@@ -38,11 +37,7 @@ def compare(service: Service, runs: int) -> None:
 
     print("| 1,000 artifacts, CPU seconds | One template | Written out | Ratio |\n| --- | --: | --: | --: |")
     for command in (("validate",), ("plan", "--detailed-exitcode")):
-        # In turns, so that a busy moment weighs on both.
-        pairs = [
-            [processor_seconds(one, *command, codes=(0,)) for one in (tool, written)] for _ in range(runs)
-        ]
-        ours, theirs = (median(column) for column in zip(*pairs, strict=True))
+        ours, theirs = in_turns((tool, written), command, runs)
         print(f"| {command[0]} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.2f} |")
 
 

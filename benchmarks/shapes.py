@@ -18,6 +18,8 @@ from benchmarks.measure import Sample, Service
 from benchmarks.ours import Factoryctl
 from benchmarks.workload import Factory, pipeline, reference, seeded
 from factoryctl.cli.main import main
+from factoryctl.project.load import load_artifacts
+from factoryctl.project.selection import Selection
 
 FORMATS = ("text", "json", "markdown")
 RISKS = ("overwrite", "missing-credential", "irreversible", "mass-delete", "backfill")
@@ -69,7 +71,13 @@ def every_command(tool: Factoryctl, change: Callable[[], object]) -> Timings:
         for form in formats:
             yield " ".join(command), tool.run(*command, "--format", form, codes=(0, 2))
 
+    address = str(list(load_artifacts(Selection(tool.folder, "dev").open()))[-1])
     yield from in_formats("validate", formats=(*FORMATS, "sarif"))
+    yield from in_formats("render", formats=("text", "json"))
+    yield from in_formats("unused")
+    yield "fmt --check", tool.run("fmt", "--check", codes=(0, 2))
+    yield "rename --dry-run", tool.run("rename", address, "Renamed", "--dry-run")
+    yield from in_formats("triggers", "next")
     yield "apply, first", tool.run("apply", *APPROVED)
     yield "plan, no change", tool.run("plan", "--detailed-exitcode")
     yield from in_formats("drift")
@@ -85,10 +93,15 @@ def every_command(tool: Factoryctl, change: Callable[[], object]) -> Timings:
     change()
     for form in FORMATS:
         yield "plan, all changed", tool.run("plan", "--out", "saved", "--format", form)
+    yield from in_formats("plan", "--summary")
     yield from in_formats("show", "saved")
     yield "apply saved", tool.run("apply", "saved", *APPROVED, "--format", "json")
     for command in (("state", "list"), ("history",), ("triggers", "list"), ("runs",)):
         yield from in_formats(*command)
+    yield from in_formats("history", "2", "--diff")
+    yield "history ADDRESS", tool.run("history", address)
+    yield "connections test", tool.run("connections", "test", codes=(0, 1))
+    yield "triggers replay", tool.run("triggers", "replay")
     yield "state pull", tool.run("state", "pull")
     yield "rollback", tool.run("rollback", *APPROVED)
     for verb in ("pause", "resume"):

@@ -1,8 +1,9 @@
 """The commands that work on the source alone, beside `validate`."""
 
-import os
 import re
+import resource
 import statistics
+from collections.abc import Sequence
 
 from benchmarks.measure import Service
 from benchmarks.ours import Factoryctl
@@ -11,10 +12,16 @@ from benchmarks.workload import seeded
 
 def processor_seconds(tool: Factoryctl, *command: str, codes: tuple[int, ...] = (0, 2)) -> float:
     """Steadier than the time that passes, on a busy machine."""
-    began = os.times()
+    began = resource.getrusage(resource.RUSAGE_CHILDREN)
     tool.run(*command, codes=codes)
-    ended = os.times()
-    return ended.children_user + ended.children_system - began.children_user - began.children_system
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return ended.ru_utime + ended.ru_stime - began.ru_utime - began.ru_stime
+
+
+def in_turns(tools: Sequence[Factoryctl], command: Sequence[str], runs: int) -> list[float]:
+    """Return each tool's median processor time. They take turns, so that a busy moment weighs on all."""
+    rounds = [[processor_seconds(tool, *command, codes=(0,)) for tool in tools] for _ in range(runs)]
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
 def compare(service: Service, runs: int) -> None:
