@@ -93,9 +93,9 @@ def _cycles(artifact: Artifact, by_name: dict[str, Activity]) -> Iterator[Findin
         activity.name: [by_name[name].name for name in activity.waits_for if name and name in by_name]
         for activity in by_name.values()
     }
-    for members, way_round in cycles(edges):
+    for members, route in cycles(edges):
         first = min((by_name[name.lower()] for name in members), key=lambda activity: activity.path)
-        message = f"Activities wait for each other in a cycle: {way_round}."
+        message = f"Activities wait for each other in a cycle: {route}."
         path = (*first.path, "dependsOn")
         yield Finding(artifact, path, rules.ACTIVITY_CYCLE, message, "Remove one of these dependencies.")
 

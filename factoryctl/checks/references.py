@@ -35,12 +35,12 @@ def check_cycles(artifacts: list[Artifact]) -> Iterator[Finding]:
     """Report a reference cycle on each of its members, so that none of them is written."""
     edges = {artifact.address: [target for _, target in artifact.references] for artifact in artifacts}
     by_address = {artifact.address: artifact for artifact in artifacts}
-    for members, way_round in cycles(edges):
+    for members, route in cycles(edges):
         for artifact in (by_address[address] for address in sorted(members)):
             yield Finding(
                 artifact,
                 next((*path, "referenceName") for path, to in artifact.references if to in members),
                 rules.REFERENCE_CYCLE,
-                f"References form a cycle: {way_round}.",
+                f"References form a cycle: {route}.",
                 "Remove one of them. An artifact can refer only to what exists before it.",
             )

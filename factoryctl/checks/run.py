@@ -59,12 +59,12 @@ def check(
         findings += check_policies(read_policies(environment), managed, environment)
     for artifact in managed:
         findings += _check_one(artifact, context, shapes, environment.declared_variables)
-    heard = [
+    kept = [
         each
         for each in findings
         if not any_match(silenced[each.rule.lower()], each.address, each.artifact.body)
     ]
-    return heard[:_MOST_HINTED] + [replace(finding, near=None) for finding in heard[_MOST_HINTED:]]
+    return kept[:_MOST_HINTED] + [replace(finding, near=None) for finding in kept[_MOST_HINTED:]]
 
 
 def _check_one(

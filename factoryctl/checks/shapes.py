@@ -32,9 +32,17 @@ _SCALARS: dict[str, tuple[str, Body]] = {
 }
 _AS_TEXT = {"Integer": r"[-+]?\d+|", "Number": r"[-+]?[\d.]+|", "Boolean": "(?i:true|false)|"}
 # A definition cannot be understood if one of these has the wrong form, so that is an error.
-_BACKBONE = {*ACTIVITY_LISTS, "cases", "dependsOn", "dependencyConditions", "inputs", "outputs", "pipelines"}
-_BACKBONE_MODELS = {*BY_REFERENCE_TYPE, "Activity", "ActivityDependency", "TriggerPipelineReference"}
-_BACKBONE_MODELS |= {"ParameterSpecification", "VariableSpecification"}
+_STRUCTURAL = {
+    *ACTIVITY_LISTS,
+    "cases",
+    "dependsOn",
+    "dependencyConditions",
+    "inputs",
+    "outputs",
+    "pipelines",
+}
+_STRUCTURAL_MODELS = {*BY_REFERENCE_TYPE, "Activity", "ActivityDependency", "TriggerPipelineReference"}
+_STRUCTURAL_MODELS |= {"ParameterSpecification", "VariableSpecification"}
 
 
 class Shapes:
@@ -54,9 +62,9 @@ class Shapes:
         instance = {artifact.address.kind.name: artifact.body}
         for path, error in _errors(self._validator, instance):
             if not pipeline.is_inactive(path[1:]):
-                yield from self._weigh(artifact, path[1:], error)
+                yield from self._findings(artifact, path[1:], error)
 
-    def _weigh(self, artifact: Artifact, path: JsonPath, error: Any) -> Iterator[Finding]:
+    def _findings(self, artifact: Artifact, path: JsonPath, error: Any) -> Iterator[Finding]:
         _, model, *within, keyword = error.schema_path
         value = dig(artifact.body, *path)
         if _is_computed(value) and model != "Expression":
@@ -115,7 +123,7 @@ def _definitions(roots: Iterable[str], used: set[str]) -> Body:
 
 
 def _nullable(schema: Body) -> Body:
-    if "items" in schema and models.referred(schema) in _BACKBONE_MODELS:
+    if "items" in schema and models.referred(schema) in _STRUCTURAL_MODELS:
         schema = schema | {"items": _filled(schema["items"])}
     return schema | {"type": [schema["type"], "null"]} if "type" in schema else schema
 
@@ -146,8 +154,8 @@ def _choice(artifact: Artifact, path: JsonPath, value: Json, choices: list[str])
 
 def _wrong_form(artifact: Artifact, path: JsonPath, value: Json, model: str, is_list: bool) -> Finding:
     is_certain = (
-        model in _BACKBONE_MODELS
-        or path[-1] in ("typeProperties", *(_BACKBONE if is_list else ()))
+        model in _STRUCTURAL_MODELS
+        or path[-1] in ("typeProperties", *(_STRUCTURAL if is_list else ()))
         or path in (("parameters",), ("variables",))
     )
     remedy = "Start each item with `- `, or put [ ] round them." if is_list else ""

@@ -33,20 +33,20 @@ def choose(
     Ignored artifacts are never included.
     """
     ignores = environment.lifecycle.ignores
-    open_to_us = {address: body for address, body in bodies.items() if not ignores(address, body)}
+    importable = {address: body for address, body in bodies.items() if not ignores(address, body)}
     if not targets:
-        return sorted(open_to_us)
-    chosen, unmatched = select(targets, open_to_us)
+        return sorted(importable)
+    chosen, unmatched = select(targets, importable)
     for selector in unmatched:
         is_ignored = any(selector.positive.matches(address, body) for address, body in bodies.items())
-        hint = did_you_mean(selector.text, map(str, open_to_us))
+        hint = did_you_mean(selector.text, map(str, importable))
         raise Failure(
             f"--target {selector} matches nothing to import.",
             "It is under `ignore` in factoryctl.yaml, or outside its `scope`." if is_ignored else hint,
         )
-    edges = {address: needs(address, body) - declared.keys() for address, body in open_to_us.items()}
+    edges = {address: needs(address, body) - declared.keys() for address, body in importable.items()}
     needed = reachable(chosen, edges)
-    return sorted(address for address in open_to_us if address in needed)
+    return sorted(address for address in importable if address in needed)
 
 
 def place(

@@ -10,11 +10,11 @@ from factoryctl.model.pipeline import all_activities
 from factoryctl.model.tree import Body, Json, JsonPath, dig, strings
 from factoryctl.project.includes import FILE
 from factoryctl.project.placeholders import escape
+from factoryctl.yamlio.misreadings import SQL_KEY
 from factoryctl.yamlio.writer import flow
 
 _INLINE_WIDTH = 110
 _LONG_LINES, _LONG_CHARACTERS = 5, 400
-_SQL_KEY = re.compile(r"(?:query|CopyScript)$", re.IGNORECASE)
 # Text with these would not read back unchanged from an included file.
 _NOT_FOR_A_FILE = re.compile(r"[\r\0\ufeff\ud800-\udfff]|^(?:<{7}|={7}|>{7})(?=\s|$)", re.MULTILINE)
 _EMPTY_LISTS = ("annotations", "dependsOn", "schema", "userProperties")
@@ -79,4 +79,4 @@ def extract_scripts(
 
 def _is_sql(path: JsonPath) -> bool:
     keys = [step for step in path if isinstance(step, str) and step != "value"]
-    return bool(_SQL_KEY.search(keys[-1])) or keys[-2:] == ["scripts", "text"]
+    return bool(SQL_KEY.search(keys[-1])) or keys[-2:] == ["scripts", "text"]

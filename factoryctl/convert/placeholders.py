@@ -15,7 +15,7 @@ VARIABLE_MARK = re.compile("\ufdd2([^\ufdd3]+)\ufdd3")
 MASK = "*" * 10  # as the service writes it
 _SETTING = re.compile(r"""([A-Za-z][\w-]*)"? *[=:] *N?["'{]?$""")
 _NOT_A_VALUE = re.compile(r"[\ufdd0\ufdd2][^\ufdd1\ufdd3]*|\b[\w-]{1,63}(?:\.[a-z]+){2,}")  # marks and hosts
-_SAYS_NOTHING = ("typeProperties", "value", "defaultValue")
+_GENERIC_KEYS = ("typeProperties", "value", "defaultValue")
 
 
 def variable_mark(name: str) -> str:
@@ -93,6 +93,6 @@ def _hint(address: Address, definition: Definition, secret: Secret) -> str:
     for length in range(len(secret.path), 0, -1):
         step = secret.path[length - 1]
         label = step if isinstance(step, str) else dig(definition.body, *secret.path[:length], "name")
-        if isinstance(label, str) and label not in _SAYS_NOTHING:
+        if isinstance(label, str) and label not in _GENERIC_KEYS:
             return f"{address.name} {label}"
     return address.name

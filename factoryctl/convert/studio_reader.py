@@ -33,10 +33,10 @@ def read_studio(folder: Path, factory_file: Path | None, destination: Destinatio
     entries = for_one_factory(
         contents.studio, destination.environment, factory_file.stem if factory_file else None
     )
-    drawn = by_address(entries, errors)
+    declared = by_address(entries, errors)
     if errors:
         raise Failure.of(errors)
-    found = {address: drawn[address].body for address in sorted(drawn)}
+    found = {address: declared[address].body for address in sorted(declared)}
     secure, names = secure_parameters(found.items()), destination.secret_names(found)
     bodies = {
         address: names.marked(address, redact(address, portable(address, body), {}, secure))
@@ -55,7 +55,7 @@ def read_studio(folder: Path, factory_file: Path | None, destination: Destinatio
             for name in _unknown_kinds(folder)
         ),
     ]
-    if any(_is_from_synapse(entry.file) for entry in drawn.values()):
+    if any(_is_from_synapse(entry.file) for entry in declared.values()):
         remedy = "A factory has no Spark pools, SQL pools or notebooks of its own. Check what uses them."
         warnings.insert(0, warning("These are the files of a Synapse workspace.", remedy))
     return Imported(bodies, started_among(found), warnings=warnings)

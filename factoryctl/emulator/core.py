@@ -88,10 +88,10 @@ class Emulator:
                 entry = Entry(method, path, query, headers, _parsed(request.body), self.clock())
                 self.log.append(entry)
             due = faults.due(tuple(self.faults), method, path)
-        response = faults.strike(due, request, after=False)
+        response = faults.fire(due, request, after=False)
         if response is None:
             answered = self._carry_out(request, from_portal=False)
-            response = faults.strike(due, request, after=True) or answered
+            response = faults.fire(due, request, after=True) or answered
         response.headers.setdefault("Date", formatdate(self.clock(), usegmt=True))
         if entry:
             entry.status = response.status
@@ -106,7 +106,7 @@ class Emulator:
             with self._lock:
                 now, settings = self.clock(), self.settings
                 if settings.rate_limits and not from_portal and "subscription" in parts:
-                    budget_headers, response = self._limits.draw(
+                    budget_headers, response = self._limits.take_token(
                         settings, parts["subscription"], route.budget, f"{method} {request.url}", now
                     )
                 headers = Headers(request.headers)

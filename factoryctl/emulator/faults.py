@@ -32,7 +32,7 @@ class Fault:
     def matches(self, method: str, path: str) -> bool:
         return (self.method or method).upper() == method and bool(re.search(self.path, path, re.I))
 
-    def strike(self, request: Request) -> Response | None:
+    def fire(self, request: Request) -> Response | None:
         if self.action:
             self.action(request)
         if self.drop:
@@ -58,10 +58,10 @@ def due(faults: Iterable[Fault], method: str, path: str) -> list[Fault]:
     return firing
 
 
-def strike(faults: Iterable[Fault], request: Request, after: bool) -> Response | None:
+def fire(faults: Iterable[Fault], request: Request, after: bool) -> Response | None:
     """Runs the faults due before or `after` the request, actions first, and returns any error response."""
     response = None
     for fault in sorted(faults, key=lambda fault: fault.fails):
         if fault.after == after:
-            response = fault.strike(request)
+            response = fault.fire(request)
     return response

@@ -18,7 +18,7 @@ class Limits:
     def __init__(self) -> None:
         self._buckets: dict[tuple[str, str], Bucket] = {}
 
-    def draw(
+    def take_token(
         self, settings: Settings, subscription: str, budget: str, request: str, now: float
     ) -> tuple[dict[str, str], Response | None]:
         """The headers for a request's reply, and the 429 that answers it if it is over the limit."""

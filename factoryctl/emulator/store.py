@@ -61,18 +61,18 @@ class Store:
 
     def __init__(self, folder: Path | None) -> None:
         self._path = folder / FILE_NAME if folder else None
-        self._on_disk = self._logging_ahead = False
+        self._on_disk = self._in_wal_mode = False
         self._db = _connect(":memory:")
         _create_tables(self._db)
         with self._explained():
             self._attach_if_present()
 
     def close(self) -> None:
-        if self._logging_ahead:
+        if self._in_wal_mode:
             # Back to a single file, which can be read without creating others.
             self._db.execute("PRAGMA busy_timeout = 0")
             self._try_journal_mode("DELETE")
-            self._logging_ahead = False
+            self._in_wal_mode = False
         self._db.close()
 
     @contextmanager
@@ -149,10 +149,10 @@ class Store:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.touch(mode=0o600)
             self._attach(self._path)
-        if self._on_disk and not self._logging_ahead:
+        if self._on_disk and not self._in_wal_mode:
             self._try_journal_mode("WAL")
             self._db.execute("PRAGMA synchronous = NORMAL")
-            self._logging_ahead = True
+            self._in_wal_mode = True
         self._db.execute("BEGIN IMMEDIATE")
 
     def _try_journal_mode(self, mode: str) -> None:

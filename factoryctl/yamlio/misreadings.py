@@ -24,7 +24,7 @@ _SQL = re.compile(
     r"|if|insert|merge|select|set|truncate|update|use|with)[\s(])",
     re.IGNORECASE,
 )
-_SQL_KEY = re.compile(r"(?:query|CopyScript|sql)$", re.IGNORECASE)
+SQL_KEY = re.compile(r"(?:query|CopyScript|sql)$", re.IGNORECASE)
 _SLASHES_KEYS = ("query", "script", "command")  # Kusto and data flow scripts have // for comments
 _PASSWORD_KEY = re.compile(
     r"(?:password|passphrase|pwd|secret|(?:account|access|principal)key)$", re.IGNORECASE
@@ -117,7 +117,7 @@ class Misreadings:
 
     def _folded_comment(self, scalar: Any, key: str) -> None:
         """Refuse code whose lines YAML joins, if a `--` or `//` comment would then include the next line."""
-        marks = ["--"] if _SQL.search(scalar.value) or _SQL_KEY.search(key) else []
+        marks = ["--"] if _SQL.search(scalar.value) or SQL_KEY.search(key) else []
         marks += ["(?<!\\S)//"] if key in _SLASHES_KEYS else []
         if not marks:
             return

@@ -76,7 +76,7 @@ def test_only_real_defects_are_errors_and_the_schemas_accept_it(source, tmp_path
     assert errors == DEFECTS.get(source, [])
     warnings = Counter(each["rule"] for each in found if each["severity"] == "warning")
     assert warnings.keys() <= EXPECTED_WARNINGS[source.partition("/")[0]]
-    assert warnings.pop("hidden-failure", 0) <= 10
+    assert warnings.pop("hidden-failure", 0) <= 9
     assert warnings.total() - warnings["undefined-global-parameter"] <= 6
     validators[CONFIG_FILE].validate(SourceFile(tmp_path / "factoryctl.yaml").yaml_mapping())
     for file in (tmp_path / "resources").rglob("*.yaml"):

@@ -58,7 +58,7 @@ class Deployment:
         if function == "tenantresourceid":
             return _resource_id("", *arguments)
         subscription, tenant, group, location = (
-            self._variables.standing(key, about, self._given.get(key.lower()))
+            self._variables.declare_extra(key, about, self._given.get(key.lower()))
             for key, about in _TARGET.items()
         )
         if function == "tenant":
@@ -107,7 +107,9 @@ class Deployment:
             else:
                 self._calls[label] = self._described(function, arguments, keys)
                 about = f"string: what {self._calls[label]} gives in a deployment"
-                self._marks[call] = self._variables.standing(label, about, self._given.get(label.lower()))
+                self._marks[call] = self._variables.declare_extra(
+                    label, about, self._given.get(label.lower())
+                )
         return self._marks[call]
 
     def _described(self, function: str, arguments: list[Json], keys: list[Json]) -> str:

@@ -19,7 +19,7 @@ from factoryctl.project.files import SourceFile
 _EXPANDED_CHARACTERS = 20_000_000
 _BAD_ARGUMENTS = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 _LONGEST_LOOP = 800  # as in ARM
-_MOST_TURNS = 100_000
+_MOST_STEPS = 100_000
 _LOOKUPS = ("parameters", "variables", "lambdavariables")
 
 
@@ -31,19 +31,19 @@ class Work:
     given: dict[str, str]  # on the command line, by name in lower case
     variables: Variables = field(default_factory=Variables)
     characters: int = 0
-    turns: int = 0
+    steps: int = 0
 
     def __post_init__(self) -> None:
         self.deployment = Deployment(self.variables, self.names, self.given)
         self.secure = SecureValues(self.variables, self.names)
 
-    def turn(self) -> None:
+    def count_step(self) -> None:
         """Count one loop iteration or one call of a user-defined function, and enforce the limit."""
-        self.turns += 1
-        if self.turns > _MOST_TURNS:
-            raise Unevaluable(f"The template's loops and functions run more than {_MOST_TURNS:,} times.")
+        self.steps += 1
+        if self.steps > _MOST_STEPS:
+            raise Unevaluable(f"The template's loops and functions run more than {_MOST_STEPS:,} times.")
 
-    def spend(self, value: Json) -> None:
+    def count_size(self, value: Json) -> None:
         """Add a value's size to the total that expressions have expanded to, and enforce the limits."""
         size = len(canonical(self.variables.filled(value)))
         functions.check_length(size)
@@ -121,7 +121,7 @@ class ArmScope:
             raise self.failure(loop, *error.args) from None
 
     def _with(self, names: dict[tuple[str, str], Json], action: Callable[[], Json]) -> Json:
-        self.work.turn()
+        self.work.count_step()
         outer, self._bound = self._bound, self._bound | names
         try:
             return action()
@@ -171,11 +171,11 @@ class ArmScope:
             message = f"{_function(node)} cannot be evaluated with these arguments."
             raise Unevaluable(message, _INSTEAD) from None
         if keys and node.name.lower() not in _LOOKUPS:
-            self.work.spend(value)
+            self.work.count_size(value)
         for key in keys:
             value = self._access(value, key)
         if not (is_only_read and node.name.lower() in _LOOKUPS):
-            self.work.spend(value)
+            self.work.count_size(value)
         return value
 
     def _access(self, container: Json, key: Json) -> Json:
@@ -224,7 +224,7 @@ class ArmScope:
             )
         if name in functions.SELECTING:
             return functions.SELECTING[name](
-                self._opened(arguments[0], by), *variables.needed(arguments[1:], by)
+                self._collection(arguments[0], by), *variables.needed(arguments[1:], by)
             )
         if name in functions.BUILDING:
             if name == "createobject":
@@ -247,7 +247,7 @@ class ArmScope:
     def _mapped(self, name: str, nodes: list[Node], by: str) -> Json:
         """Evaluate a function that takes lambdas."""
         collection, *rest = nodes
-        items = self._opened(self._expression(collection), by)
+        items = self._collection(self._expression(collection), by)
         initial = [self._expression(rest.pop(0))] if name == "reduce" else []
         first, *others = (partial(self._apply, each) for each in rest)
 
@@ -258,7 +258,7 @@ class ArmScope:
             items, *initial, decided if name in functions.DECIDING else first, *others
         )
 
-    def _opened(self, value: Json, by: str) -> Json:
+    def _collection(self, value: Json, by: str) -> Json:
         """Return the list or object that a variable stands for. One that is written out keeps its marks."""
         return self.work.variables.needed(value, by) if isinstance(value, str) else value
 

@@ -48,7 +48,7 @@ def output(scope: ArmScope, deployment: str, name: str) -> list[Json]:
         if dig(declared, "value") is None or "copy" in scope.mapping(path):
             continue
         if wanted == path[-1] or wanted == scope.value((*path, "name")):
-            scope.work.turn()
+            scope.work.count_step()
             inner, template = inner_template(scope, path)
             return [inner.value((*template, "outputs", name, "value"))]
     return []

@@ -82,7 +82,7 @@ class Resources:
         if kind:
             self._artifact(scope, path, kind, name)
         elif dig(resource, "properties", "globalParameters"):
-            self.add_globals(scope, (*path, "properties", "globalParameters"))
+            self._add_globals(scope, (*path, "properties", "globalParameters"))
         if resource.get("resources"):
             self.read(scope, path, form, name)
 
@@ -109,11 +109,11 @@ class Resources:
         if not name:
             raise scope.failure(where, "A resource's name must be the factory's name, a / and its own.")
         if kind is GLOBAL_PARAMETER:
-            self.add_globals(scope, (*path, "properties"))
+            self._add_globals(scope, (*path, "properties"))
         else:
             self._add(scope, path, Address(kind, name), self._object(scope, (*path, "properties")))
 
-    def add_globals(self, scope: ArmScope, path: JsonPath) -> None:
+    def _add_globals(self, scope: ArmScope, path: JsonPath) -> None:
         for name, body in self._object(scope, path).items():
             if isinstance(body, str):
                 body = scope.needed(body, (*path, name), "A whole definition")

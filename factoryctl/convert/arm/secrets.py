@@ -80,7 +80,7 @@ def _inlined(value: Json, hidden: Mapping[str, str], variables: Variables) -> Js
         # A $ straight before a placeholder would escape it.
         for start in "\ufdd0\ufdd2":
             while f"${start}" in text:
-                text = text.replace(f"${start}", variables.standing("dollarSign", "", "$") + start)
+                text = text.replace(f"${start}", variables.declare_extra("dollarSign", "", "$") + start)
         return text
 
     return map_strings(value, change, keys=True)

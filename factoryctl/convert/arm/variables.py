@@ -24,7 +24,7 @@ class Variables:
         self.types[name] = form
         return name
 
-    def standing(self, name: str, description: str, value: str | None = None) -> str:
+    def declare_extra(self, name: str, description: str, value: str | None = None) -> str:
         """Declare a variable that is no parameter, such as the resource group, and return its mark."""
         if name not in self.types:
             self.types[name] = "string"

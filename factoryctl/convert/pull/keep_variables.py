@@ -59,7 +59,7 @@ def edited(template: Template, new: str) -> str | None:
             place = new_start + index - start if tag == "equal" else next(moved, None)
             if place is None and tag == "delete":
                 continue
-            if place is None or _runs_on(old, index, tokens, place):
+            if place is None or _extends_word(old, index, tokens, place):
                 return None
             kept[place] = words[index][0]
     runs = groupby(range(len(tokens)), kept.__contains__)
@@ -69,7 +69,7 @@ def edited(template: Template, new: str) -> str | None:
     )
 
 
-def _runs_on(old: list[str], index: int, new: list[str], place: int) -> bool:
+def _extends_word(old: list[str], index: int, new: list[str], place: int) -> bool:
     """Tell whether an edit extends a variable's value into a longer word, as `dev` into `develop`.
 
     That is a different value, not new text beside the same one.

@@ -7,7 +7,14 @@ from copy import deepcopy
 from factoryctl.convert.placeholders import has_marks, spelled
 from factoryctl.convert.pull.keep_variables import Copies, edited
 from factoryctl.convert.pull.override_paths import changes_between
-from factoryctl.convert.pull.places import Places, default_in_row, is_include, is_reusing, portable, solutions
+from factoryctl.convert.pull.places import (
+    Places,
+    default_in_row,
+    is_include,
+    is_reusing,
+    scope_free,
+    solutions,
+)
 from factoryctl.model.address import Address
 from factoryctl.model.definition import CREDENTIAL_PATH, KEEP
 from factoryctl.model.diagnostics import Diagnostic
@@ -34,7 +41,7 @@ class Pull(Copies):
         self._map, self._old = entry.source_map, self._styled(entry.body)
         # An activity that was moved, or a setting that was copied, keeps its variables.
         shared = {at: text for at, text in self._map.templates.items() if not self._is_overridden(at)}
-        super().__init__(entry, self._old, portable(shared))
+        super().__init__(entry, self._old, scope_free(shared))
         self._activities = {
             identity: (path, dig(source, *trace[0].inner), activity)
             for path, activity in walk(self._old, dict)
@@ -53,7 +60,7 @@ class Pull(Copies):
             sources[address] = self.source
         for key in SHORT_KEYS if self._is_alert else ():
             if key in self.source and key not in sources[address] and self._loses_variable((key,), sources):
-                self._blame_variable((key,), None)
+                self._report_variable((key,), None)
         return sources
 
     def _styled(self, body: Body) -> Body:
@@ -83,7 +90,7 @@ class Pull(Copies):
             return (self._mapping if isinstance(old, dict) else self._list)(path, source, old, new)
         template = self._map.templates.get(path)
         if overridden := self._map.override_within(path):
-            self._blame_override(overridden)
+            self._report_override(overridden)
         elif not self._map.templates_within(path):
             return self.written(path, new)
         elif template and self._sets_a_field(path, template, new):
@@ -93,7 +100,7 @@ class Pull(Copies):
         elif self._is_alert and not self._loses_variable(path, fresh := self.written(path, new)):
             return fresh
         else:
-            self._blame_variable(path, new)
+            self._report_variable(path, new)
         return source
 
     def _merge_in_file(self, path: JsonPath, old: Json, new: Json) -> None:
@@ -157,7 +164,7 @@ class Pull(Copies):
             elif key in old and key in new and identical(old[key], new[key]):
                 continue
             elif overridden := self._map.override_within(where):
-                self._blame_override(overridden)
+                self._report_override(overridden)
             elif key in new:
                 merged[key if self.entry.from_studio else spelled(key)] = self.written(where, new[key])
             else:
@@ -213,11 +220,11 @@ class Pull(Copies):
         target = ("--all", "--target", str(self.entry.address)) if is_reusing(self.entry) else ()
         return f"`{self.environment.advised('import', '--overrides', *target)}` records it there alone."
 
-    def _blame_override(self, path: JsonPath) -> None:
+    def _report_override(self, path: JsonPath) -> None:
         message = "This changed in the factory, but an override decides it."
         self._report(path, message, f"Change the override. {self._or_override}")
 
-    def _blame_variable(self, path: JsonPath, new: Json) -> None:
+    def _report_variable(self, path: JsonPath, new: Json) -> None:
         found = [name for one in self._map.templates_within(path) for name, _ in one.pieces if name]
         remedy = f"Change the value for {self.environment.name}, where the variable is set."
         if not any(name.startswith(("${var.", "${env.")) for name in found):

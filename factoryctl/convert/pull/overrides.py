@@ -10,7 +10,7 @@ from factoryctl.convert.pull.confirm import confirm
 from factoryctl.convert.pull.keep_variables import Copies
 from factoryctl.convert.pull.override_paths import changes_between, pattern_for
 from factoryctl.convert.pull.own_settings import is_setting, with_changes
-from factoryctl.convert.pull.places import portable
+from factoryctl.convert.pull.places import scope_free
 from factoryctl.model.address import Address
 from factoryctl.model.connections import hosts
 from factoryctl.model.definition import Secret
@@ -40,7 +40,7 @@ def write_overrides(
             outcome.unchanged += 1
             continue
         live = _wanted(comparison, address)
-        outcome.warnings += _unseen(comparison, address, live)
+        outcome.warnings += _masked_values(comparison, address, live)
         body = live if everything else with_changes(address.kind, entry.body, live, is_setting)
         if rest := changes_between((), body, live):
             left_out[address] = [path_text(body, path) for path, _ in rest]
@@ -49,7 +49,7 @@ def write_overrides(
     confirm(comparison, {}, wanted)
     if left_out:
         outcome.warnings.append(_about_logic(comparison.environment.name, left_out))
-    outcome.warnings += _one_sided(comparison, chosen)
+    outcome.warnings += _only_on_one_side(comparison, chosen)
 
 
 def add_overrides(comparison: Comparison, entry: Entry, wanted: Body, outcome: ImportOutcome) -> Body:
@@ -108,7 +108,7 @@ def _overrides(entry: Entry, wanted: Body) -> Body:
 
     Values copied as part of a list keep their variables.
     """
-    copies = Copies(entry, entry.body, portable(entry.source_map.templates))
+    copies = Copies(entry, entry.body, scope_free(entry.source_map.templates))
     return {
         pattern_for(entry.address.kind, entry.body, path): copies.written(path, value)
         if type(value) is list
@@ -171,7 +171,7 @@ def _without_literal_secrets(comparison: Comparison, address: Address, wanted: B
     return redacted.revealed(spell) if rewritten else wanted
 
 
-def _unseen(comparison: Comparison, address: Address, wanted: Body) -> Iterator[Diagnostic]:
+def _masked_values(comparison: Comparison, address: Address, wanted: Body) -> Iterator[Diagnostic]:
     for secret in redact(address, wanted, {}).secrets:
         if (
             secret.variables
@@ -186,7 +186,7 @@ def _unseen(comparison: Comparison, address: Address, wanted: Body) -> Iterator[
             yield comparison.entries[address].report(secret.path, message, remedy, Severity.WARNING)
 
 
-def _one_sided(comparison: Comparison, chosen: Sequence[Address]) -> Iterator[Diagnostic]:
+def _only_on_one_side(comparison: Comparison, chosen: Sequence[Address]) -> Iterator[Diagnostic]:
     if missing := [address for address in chosen if address not in comparison.live]:
         remedy = (
             "An apply will create them with the source's values. Override them, or give them `$remove: true`."

@@ -84,7 +84,7 @@ def included_names(value: Json) -> set[str]:
     return {str(one[FILE]) for _, one in walk(value, dict) if FILE in one}
 
 
-def portable(templates: dict[JsonPath, Template]) -> dict[JsonPath, Template]:
+def scope_free(templates: dict[JsonPath, Template]) -> dict[JsonPath, Template]:
     """Return the templates that use no `${each.*}` or `${with.*}`, and so mean the same anywhere."""
     return {at: one for at, one in templates.items() if not any(start in one.text for start in _OF_A_SCOPE)}
 
