@@ -19,7 +19,7 @@ from factoryctl.offline.given import CaseErrors, put_data, start_of
 from factoryctl.offline.report import learn_secrets
 from factoryctl.offline.source import Source, without_secrets
 from factoryctl.offline.state import ActivityRun
-from factoryctl.offline.typos import absent, check_absent, check_given
+from factoryctl.offline.unused import absent, check_absent, check_given
 from factoryctl.offline.verify import Miss, check_names, evidence, run_misses
 from factoryctl.offline.verify_data import data_misses
 from factoryctl.runs.cases import Case
