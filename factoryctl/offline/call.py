@@ -40,6 +40,7 @@ class Workspace(ExitStack):
         self.folder = folder  # resolved, and it exists
         self.temporary = temporary  # the folder is thrown away afterwards, so nothing need be saved in it
         self.used: set[str] = set()  # the files and tables that were looked at, as LINKED_SERVICE/NAME
+        self.listed: set[str] = set()  # the folders whose contents decided something, likewise
         self._opened: dict[object, Any] = {}
 
     def opened(self, open_on: Callable[["Workspace"], AbstractContextManager[T]]) -> T:

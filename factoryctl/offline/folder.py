@@ -1,10 +1,10 @@
 """The working copies of a project's `data/` folder."""
 
+import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from hashlib import blake2b
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +12,8 @@ from factoryctl.model.diagnostics import Failure
 from factoryctl.project.config import WORK_FOLDER
 
 DATA = "data"
-_ORIGIN = "data.origin"
+_COPIED = "data.copied"  # the listing of data/ when it was last copied
+_Listing = dict[str, list[int]]  # the size and the modified time of each file, and nothing for a folder
 
 
 def work_folder(root: Path) -> Path:
@@ -25,50 +26,60 @@ def work_folder(root: Path) -> Path:
     return folder
 
 
-def kept_folder(root: Path, fresh: bool = False, now: datetime | None = None) -> Path:
-    """Return the copy of `data/` that lasts from one `run` to the next, creating it if needed."""
-    kept = work_folder(root) / DATA
+def kept_folder(root: Path, now: datetime, fresh: bool = False) -> Path:
+    """Return the copy of `data/` that lasts from one `run` to the next, updated where `data/` has changed."""
+    kept, record = work_folder(root) / DATA, work_folder(root) / _COPIED
+    if fresh or not kept.exists():
+        record.unlink(missing_ok=True)
     if fresh and kept.exists():
         shutil.rmtree(kept)
-    if not kept.exists():
-        with TemporaryDirectory(dir=kept.parent) as scratch:  # so that half a copy is never kept
-            _copy(root / DATA, copy := Path(scratch, DATA), now or datetime.now(UTC))
-            (kept.parent / _ORIGIN).write_text(_fingerprint(root / DATA))
-            copy.rename(kept)
+    before: _Listing = json.loads(record.read_bytes()) if record.exists() else {}
+    listing = _listing(root / DATA)
+    for name in sorted(before, reverse=True):
+        if name not in listing or bool(before[name]) != bool(listing[name]):
+            _remove(kept / name)
+    _copy(root / DATA, [name for name in listing if listing[name] != before.get(name)], kept, now)
+    if listing != before:  # last, so that an interrupted copy is made again
+        (partial := record.with_suffix(".partial")).write_text(json.dumps(listing))
+        partial.replace(record)
     return kept.resolve()
-
-
-def is_stale(root: Path) -> bool:
-    """Whether `data/` has changed since the kept copy was made."""
-    origin = work_folder(root) / _ORIGIN
-    return origin.exists() and origin.read_text() != _fingerprint(root / DATA)
 
 
 @contextmanager
 def fresh_folder(root: Path, now: datetime) -> Iterator[Path]:
     """Make a temporary copy of `data/` for one test case."""
     with TemporaryDirectory(prefix="factoryctl-") as scratch:
-        _copy(root / DATA, copy := Path(scratch, DATA).resolve(), now)
+        _copy(root / DATA, _listing(root / DATA), copy := Path(scratch, DATA).resolve(), now)
         yield copy
 
 
-def _fingerprint(folder: Path) -> str:
-    files = ((path, path.lstat()) for path in sorted(folder.rglob("*")) if path.is_file())
-    listing = [(str(path.relative_to(folder)), stat.st_size, stat.st_mtime_ns) for path, stat in files]
-    return blake2b(ascii(listing).encode()).hexdigest()
-
-
-def _copy(source: Path, target: Path, now: datetime) -> None:
-    from factoryctl.offline.data.cases import stamp
-
-    target.mkdir()
-    for path in sorted(source.rglob("*")):
-        copy = target / path.relative_to(source)
+def _listing(folder: Path) -> _Listing:
+    listing: _Listing = {}
+    for path in sorted(folder.rglob("*")):
+        name, stat = path.relative_to(folder).as_posix(), path.lstat()
         if path.is_symlink():
             remedy = "An offline run stays inside its data folder. Put the file itself there."
-            raise Failure(f"{DATA}/{path.relative_to(source).as_posix()} is a link.", remedy)
-        if path.is_dir():
-            copy.mkdir()
+            raise Failure(f"{DATA}/{name} is a link.", remedy)
+        listing[name] = [] if path.is_dir() else [stat.st_size, stat.st_mtime_ns]
+    return listing
+
+
+def _copy(source: Path, names: Iterable[str], target: Path, now: datetime) -> None:
+    from factoryctl.offline.data.store import EARLIER, set_modified
+
+    target.mkdir(exist_ok=True)
+    for name in names:
+        if (source / name).is_dir():
+            (target / name).mkdir(parents=True, exist_ok=True)
         else:
-            shutil.copyfile(path, copy)  # without its mode, since a run may overwrite it
-    stamp(target, now)
+            (target / name).parent.mkdir(parents=True, exist_ok=True)  # a run may have deleted it
+            shutil.copyfile(source / name, target / name)  # without its mode, since a run may overwrite it
+            set_modified(target / name, now - EARLIER)
+
+
+def _remove(path: Path) -> None:
+    """Remove a file, or a folder unless a run has written into it."""
+    if path.is_file():
+        path.unlink()
+    elif path.is_dir() and not any(path.iterdir()):
+        path.rmdir()

@@ -130,22 +130,18 @@ def stored_at(source: Source, group: str, name: str) -> tuple[str, str]:
 
 def put_data(
     source: Source, root: Path, given: Body, now: datetime, open_: Callable[[], Workspace], errors: CaseErrors
-) -> dict[tuple[str, str], str]:
-    """Write the case's given files and tables.
-
-    Returns LINKED_SERVICE/NAME for each one that `data/` lacks, by its group and its name in the case.
-    """
-    added = {}
+) -> dict[JsonPath, str]:
+    """Write the given files and tables. Return LINKED_SERVICE/NAME of each, by its path in the case."""
+    labels: dict[JsonPath, str] = {}
     for name, content in (given.get("files") or {}).items():
         from factoryctl.offline.data.cases import file_path, put_file
 
         with errors.at("given", "files", name):
-            file = "/".join(stored_at(source, "files", name))
+            path = file_path(open_(), "/".join(stored_at(source, "files", name)))
+            file = labels["given", "files", name] = path.relative_to(open_().folder).as_posix()
             if content is not None:
-                if not (path := file_path(open_(), file)).exists():
-                    added["files", name] = path.relative_to(open_().folder).as_posix()
                 put_file(open_(), file, _fixture(root, content), now)
-            elif (path := file_path(open_(), file)).is_file():
+            elif path.is_file():
                 path.unlink()
             else:
                 raise NeedsInput(
@@ -156,10 +152,11 @@ def put_data(
 
         with errors.at("given", "tables", name):
             service, table = stored_at(source, "tables", name)
-            if created := put_table(open_(), service, table, rows or [], now):
-                added["tables", name] = f"{service}/{created}"
+            labels["given", "tables", name] = (
+                f"{service}/{put_table(open_(), service, table, rows or [], now)}"
+            )
     errors.check()
-    return added
+    return labels
 
 
 def _fixture(root: Path, content: Json) -> Json:

@@ -14,12 +14,12 @@ from factoryctl.model.tree import Body
 from factoryctl.offline.call import Workspace
 from factoryctl.offline.coverage import Coverage
 from factoryctl.offline.engine import Outcome, Start, execute
-from factoryctl.offline.folder import DATA, fresh_folder
+from factoryctl.offline.folder import fresh_folder
 from factoryctl.offline.given import CaseErrors, put_data, start_of
 from factoryctl.offline.report import learn_secrets
 from factoryctl.offline.source import Source, without_secrets
 from factoryctl.offline.state import ActivityRun
-from factoryctl.offline.unused import absent, check_absent, check_given
+from factoryctl.offline.unused import absent, check_absent, unused_given
 from factoryctl.offline.verify import Miss, check_names, evidence, run_misses
 from factoryctl.offline.verify_data import data_misses
 from factoryctl.runs.cases import Case
@@ -27,6 +27,7 @@ from factoryctl.runs.results import Result, Verdict
 from factoryctl.secrets.redactor import Redactor
 
 DEFAULT_NOW = datetime(2030, 1, 1, tzinfo=UTC)  # fixed, so that a case gives the same run on any day
+_UNUSED = "Correct its name, or remove it. To show that the run leaves it alone, name it under `expect` too."
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,8 +65,8 @@ class OfflineSuite:
         return result
 
     def _run(self, prepared: Prepared, result: Result) -> None:
-        source, redactor, start = self.source, self.redactor, prepared.start
-        errors, expect = CaseErrors(prepared.case.report), prepared.body.get("expect") or {}
+        source, redactor, case, start = self.source, self.redactor, prepared.case, prepared.start
+        errors, expect = CaseErrors(case.report), prepared.body.get("expect") or {}
         with ExitStack() as stack:
 
             @cache
@@ -74,7 +75,7 @@ class OfflineSuite:
                 return stack.enter_context(Workspace(folder, temporary=True, root=self.root))
 
             given = prepared.body.get("given") or {}
-            if added := put_data(source, self.root, given, start.now, workspace, errors):
+            if labels := put_data(source, self.root, given, start.now, workspace, errors):
                 workspace().used.clear()
             outcome = execute(source, start, workspace)
             learn_secrets(outcome.run.world, redactor)
@@ -84,16 +85,21 @@ class OfflineSuite:
             if outcome.stop:  # often at a failure handler, and then the failure is what matters
                 result.reasons = [evidence(row, redactor) for row in _first_failures(outcome)]
                 raise Failure.of([outcome.stop])
-            if added:
-                check_given(prepared.body, added, workspace().used, self.root / DATA, errors)
             if absent(expect):
                 check_absent(expect, workspace().used, errors)
             misses = [
                 *run_misses(expect, outcome, redactor),
-                *data_misses(source, expect, workspace, errors, redactor),
+                *data_misses(expect, outcome.run.world, errors, redactor),
             ]
+            # Last, so that what an expectation has read counts as used.
+            unused = (
+                [case.report(*one, _UNUSED) for one in unused_given(labels, workspace())] if labels else []
+            )
         errors.check()
-        result.reasons = list(dict.fromkeys(self._reasons(prepared.case, misses, outcome)))
+        if unused and not misses:
+            raise Failure.of(unused)
+        reasons = [*self._reasons(case, misses, outcome), *map(_placed, redactor.diagnostics(unused))]
+        result.reasons = list(dict.fromkeys(reasons))
         result.verdict = Verdict.FAILED if misses else Verdict.PASSED
 
     def _reasons(self, case: Case, misses: list[Miss], outcome: Outcome) -> Iterator[str]:

@@ -1,27 +1,31 @@
-"""Notice a misspelt file or table in a case, where the typo would let it pass."""
+"""Find the files and tables that a test case names and its run never used."""
 
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
 
 from factoryctl.model.diagnostics import numbers_in, typo_of
-from factoryctl.model.tree import Body, dig
+from factoryctl.model.tree import Body, JsonPath, dig
+from factoryctl.offline.call import Workspace
 from factoryctl.offline.given import CaseErrors
 
 _SHORTEST = 4  # shorter parts, as in a.csv and b.csv, are not taken for typos
 
 
-def check_given(
-    case: Body, added: Mapping[tuple[str, str], str], used: set[str], data: Path, errors: CaseErrors
-) -> None:
-    """Report a given file or table that the run never used, if it used sample data with a similar name."""
-    for (group, name), label in added.items():
-        if label in used or name in (dig(case, "expect", group) or ()):
-            continue
-        others = used - set(case["given"][group])
-        if meant := _meant(label, (one for one in others if group == "tables" or (data / one).is_file())):
-            remedy = f"Correct the name. If it is meant to be left alone, name it under expect.{group} too."
-            errors.add(("given", group, name), f"The run used {meant}, and never {label}.", remedy)
+def unused_given(given: Mapping[JsonPath, str], workspace: Workspace) -> Iterator[tuple[JsonPath, str]]:
+    """Yield the path and a message for each given file or table that nothing has looked at.
+
+    A file below a folder that was listed counts as seen, since a wildcard or a filter passed over it.
+    """
+    others = workspace.used - set(given.values())
+    for path, label in given.items():
+        folders = map(str, PurePosixPath(label).parents)
+        if label not in workspace.used and workspace.listed.isdisjoint(folders):
+            meant = _meant(label, others)
+            yield (
+                path,
+                f"The run used {meant}, and never {label}." if meant else f"The run never used {label}.",
+            )
 
 
 def absent(expect: Body) -> list[tuple[str, str]]:

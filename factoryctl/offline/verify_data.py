@@ -1,13 +1,12 @@
 """Compare the files and tables after an offline run with what a test case expects."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from factoryctl.model.comparisons import shown
 from factoryctl.model.tree import Body, Json, canonical
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.given import CaseErrors, stored_at
-from factoryctl.offline.source import Source
+from factoryctl.offline.state import World
 from factoryctl.offline.verify import Miss
 from factoryctl.runs.unmet import unmet
 from factoryctl.secrets.redactor import Redactor
@@ -15,14 +14,12 @@ from factoryctl.secrets.redactor import Redactor
 _MOST_ROWS_SHOWN = 3
 
 
-def data_misses(
-    source: Source, expect: Body, open_: Callable[[], Workspace], errors: CaseErrors, redactor: Redactor
-) -> Iterator[Miss]:
+def data_misses(expect: Body, world: World, errors: CaseErrors, redactor: Redactor) -> Iterator[Miss]:
     for group, read in (("files", _file), ("tables", _table)):
         for name, wanted in (expect.get(group) or {}).items():
             wanted = {"exists": True, **(wanted or {})}
             with errors.at("expect", group, name):
-                subject = read(open_(), *stored_at(source, group, name), wanted)
+                subject = read(world, *stored_at(world.source, group, name), wanted)
                 # If `exists` is not as expected, report only that.
                 keys = ["exists"] if subject["exists"] != wanted["exists"] else list(wanted)
                 plain = {key: wanted[key] for key in keys if key != "rows" or key not in subject}
@@ -35,9 +32,10 @@ def data_misses(
                 yield from (((group, name, *path), f"{name}: {sentence}", None) for path, sentence in found)
 
 
-def _file(workspace: Workspace, service: str, path: str, wanted: Body) -> Body:
+def _file(world: World, service: str, path: str, wanted: Body) -> Body:
     from factoryctl.offline.data.cases import file_rows, file_text, files_named
 
+    workspace = world.workspace()
     if not (names := files_named(workspace, f"{service}/{path}")):
         return {"exists": False}
     subject: Body = {"exists": True}
@@ -51,10 +49,10 @@ def _file(workspace: Workspace, service: str, path: str, wanted: Body) -> Body:
     return subject
 
 
-def _table(workspace: Workspace, service: str, name: str, wanted: Body) -> Body:
+def _table(world: World, service: str, name: str, wanted: Body) -> Body:
     from factoryctl.offline.sql.cases import table_rows
 
-    rows = table_rows(workspace, service, name)
+    rows = table_rows(world.workspace(), service, name, world.clock.at(world.clock.now))
     return {"exists": False} if rows is None else {"exists": True, "rows": rows, "count": len(rows)}
 
 

@@ -3,7 +3,6 @@
 from factoryctl.model.diagnostics import counted
 from factoryctl.model.tree import Body
 from factoryctl.views.formats import terminal
-from factoryctl.views.formats.diagnostics import warn
 from factoryctl.views.formats.listing import show_listing
 from factoryctl.views.formats.terminal import Format
 from factoryctl.workflows.query import Answer
@@ -12,7 +11,6 @@ from factoryctl.workflows.query import Answer
 def show_answer(answer: Answer, output_format: Format) -> None:
     """Show a table for each result. JSON is one array, with the rows of them all."""
     results, changed = answer.results, answer.changed
-    warn(answer.warnings)
     if output_format is Format.JSON:
         terminal.result_json([row for rows in results for row in rows])
         return

@@ -9,14 +9,15 @@ from pathlib import Path
 
 from factoryctl.checks.run import check
 from factoryctl.model.address import Address
-from factoryctl.model.diagnostics import Diagnostic, Failure, Severity, warning
+from factoryctl.model.diagnostics import Diagnostic, Failure, Severity
 from factoryctl.model.graph import reachable
 from factoryctl.model.kinds import DATASET, PIPELINE
 from factoryctl.model.schema_errors import violations
 from factoryctl.model.tree import Body, JsonPath
-from factoryctl.offline import folder, history
+from factoryctl.offline import history
 from factoryctl.offline.call import Workspace
 from factoryctl.offline.engine import execute
+from factoryctl.offline.folder import kept_folder
 from factoryctl.offline.given import CaseErrors, put_data, start_of
 from factoryctl.offline.report import Sampler, activity_record, run_record
 from factoryctl.offline.source import Source, without_secrets
@@ -83,7 +84,7 @@ class Offline:
         arguments = assigned(options.assignments, self.environment.substitution)
         case = without_secrets({"pipeline": pipeline, "parameters": arguments, "given": given})
         start = start_of(self.source, case, datetime.now(UTC), errors, self.redactor)
-        sampler, shown, warnings = Sampler(), list[ActivityRun](), list[Diagnostic]()
+        sampler, shown = Sampler(), list[ActivityRun]()
 
         def tell(row: ActivityRun) -> None:
             if sampler.picks(row):
@@ -94,13 +95,8 @@ class Offline:
 
             @cache
             def workspace() -> Workspace:
-                if options.data:
-                    return stack.enter_context(Workspace(options.data.resolve(), root=self.root))
-                kept = folder.kept_folder(self.root, options.fresh, start.now)
-                if folder.is_stale(self.root):
-                    remedy = "Add --fresh to start again from data/."
-                    warnings.append(warning("data/ has changed since this run's copy was made.", remedy))
-                return stack.enter_context(Workspace(kept, root=self.root))
+                data = options.data or kept_folder(self.root, start.now, options.fresh)
+                return stack.enter_context(Workspace(data.resolve(), root=self.root))
 
             if options.fresh:
                 workspace()
@@ -110,7 +106,7 @@ class Offline:
         if options.complete:
             record = run_record(outcome, outcome.run.world.activities, self.redactor, complete=True)
         stop = outcome.stop and self.redactor.diagnostics([outcome.stop])[0]
-        return Finished(record, sampler.omitted, self.redactor.diagnostics(warnings + outcome.warnings), stop)
+        return Finished(record, sampler.omitted, self.redactor.diagnostics(outcome.warnings), stop)
 
     def _given(self, options: RunOptions, pipeline: str) -> tuple[Body, CaseErrors]:
         """Read the `--given` file: what a test case has under `given`, with or without that key."""

@@ -9,7 +9,19 @@ import pytest
 import yaml
 
 from factoryctl.checks.schemas import TESTS_FILE, published
-from tests.offline.project import activity, assign, call, copy, each, expression, fail, pipeline, wait, web
+from tests.offline.project import (
+    activity,
+    assign,
+    call,
+    copy,
+    csv,
+    each,
+    expression,
+    fail,
+    pipeline,
+    wait,
+    web,
+)
 from tests.support import run_cli
 
 GIVEN = """
@@ -267,7 +279,6 @@ def test_the_editors_schema_takes_placeholders_and_catches_slips():
         ("now: 2030-01-01", "files: {Lake/inbx/address.csv: {exists: false}}", "Lake/inbox/address.csv"),
         ("now: 2030-01-01", "tables: {Warehouse/dbo.Adress: {exists: false}}", "Warehouse/dbo.Address"),
         ("now: 2030-01-01", "files: {Lake/inbox/address.txt: {exists: false}}", ""),
-        ("files: {Lake/inbox/address2.csv: x, Lake/inbox/notes.txt: x}", "", ""),
     ],
 )
 def test_a_misspelt_file_or_table_does_not_let_a_case_pass(tmp_path, given, expect, used):
@@ -278,3 +289,62 @@ def test_a_misspelt_file_or_table_does_not_let_a_case_pass(tmp_path, given, expe
     (tmp_path / "tests/addresses.yaml").write_text(f"tests: {{Case: {case}}}")
     out = run_cli("test", cwd=tmp_path, code=int(bool(used))).out
     assert (f"The run used {used}, and never" if used else "1 passed") in out
+
+
+def _on_folder(form, **settings):
+    """An activity on the folder Lake/box/in."""
+    return activity("A", form, dataset=csv("in"), **settings)
+
+
+def _lookup(**choice):
+    source = {"type": "DelimitedTextSource", "storeSettings": {"recursive": False, **choice}}
+    return activity("A", "Lookup", dataset=csv("in/a.csv"), source=source)
+
+
+@pytest.mark.parametrize(
+    ("step", "expect", "unused"),
+    [
+        (_lookup(), "", True),
+        (wait("A"), "", True),
+        (_lookup(wildcardFolderPath="in/none*", wildcardFileName="*.csv"), "", False),
+        (_lookup(wildcardFolderPath="in", wildcardFileName="*.csv"), "", False),
+        (_lookup(prefix="in/a"), "", False),
+        (_lookup(), "Lake/box/in/deep/notes.txt: {text: x}", False),
+        (_lookup(), "Lake/box/in/*/*.txt: {exists: true}", False),
+        (_on_folder("GetMetadata", fieldList=["exists"]), "", False),
+        (_on_folder("Validation"), "", False),
+    ],
+)
+def test_a_given_file_must_be_read_passed_over_or_expected(local, step, expect, unused):
+    local.write("data/Lake/box/in/a.csv", "id\n1\n")
+    local.declare(step)
+    case = f"given: {{files: {{Lake/box/in/deep/notes.txt: x}}}}\nexpect: {{files: {{{expect}}}}}"
+    out = local.test(case, code=int(unused)).out
+    assert ("tests/main.yaml:3" in out and "never used Lake/box/in/deep/notes.txt" in out) == unused
+
+
+@pytest.mark.parametrize(
+    ("sql", "expect", "unused"),
+    [
+        ("SELECT 1 AS n", "", True),
+        ("SELECT 1 AS n", "db/parent: {count: 1}", False),
+        ("SELECT * FROM Parents", "", False),
+        ("INSERT INTO Child VALUES (1)", "", False),
+        ("SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES", "", False),
+    ],
+)
+def test_a_given_table_must_be_used_or_expected(local, sql, expect, unused):
+    service = {"type": "AzureSqlDatabase", "typeProperties": {"server": "db.example.com", "database": "db"}}
+    local.write("resources/db.yaml", json.dumps({"linkedServices": {"Db": service}}))
+    tables = "CREATE TABLE Parent (Id int PRIMARY KEY) CREATE TABLE Child (Id int REFERENCES Parent)"
+    local.write("data/Db.sql", f"{tables}\nGO\nCREATE VIEW Parents AS SELECT Id FROM Parent")
+    scripts = [{"type": "Query", "text": sql}]
+    local.declare(activity("A", "Script", more={"linkedServiceName": "Db"}, scripts=scripts))
+    case = f"given: {{tables: {{Db/Parent: [{{Id: 1}}]}}}}\nexpect: {{tables: {{{expect}}}}}"
+    assert ("never used Db/dbo.Parent" in local.test(case, code=int(unused)).out) == unused
+
+
+def test_an_unused_file_does_not_hide_why_the_run_failed(local):
+    local.declare(fail("Work"), copy("Copy", "a.csv", "b.csv", "Work"))
+    out = local.test("given: {files: {Lake/box/a.csv: x}}", code=1).out
+    assert out.index("FAILED") < out.index("Work failed: boom") < out.index("never used")

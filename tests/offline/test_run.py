@@ -1,6 +1,7 @@
 """`run --offline`, and `runs` on `local`."""
 
 import base64
+import shutil
 import subprocess
 import sys
 
@@ -30,10 +31,23 @@ def test_the_copy_of_the_data_lasts_until_fresh(local):
         assert "Warning" not in local.cli("run", "Main").err
     assert len(list((local.root / KEPT).iterdir())) == 3
     local.write("data/Lake/box/b.csv", "id\n")
-    assert "Add --fresh" in local.cli("run", "Main").err
-    assert "Warning" not in local.cli("run", "Main", "--fresh").err
+    local.cli("run", "Main", "--fresh")
     assert len(list((local.root / KEPT).iterdir())) == 3
     assert len(list((local.root / "data/Lake/box").iterdir())) == 2
+
+
+def test_changes_to_the_sample_data_reach_the_kept_copy(local):
+    for name in ("a.csv", "old/gone.csv", "overwritten.csv"):
+        local.write(f"data/Lake/box/{name}", "id\n0\n1\n")
+    local.write("data/Lake/box/a.csv", "id\n1\n")
+    local.run(copy("Copy", "a.csv", "overwritten.csv"))
+    local.write("data/Lake/box/a.csv", "id\n1\n2\n3\n")
+    local.write("data/Lake/box/new/b.csv", "id\n")
+    shutil.rmtree(local.root / "data/Lake/box/old")
+    run = local.run(copy("A", "a.csv", "x.csv"), copy("B", "overwritten.csv", "y.csv", "A"))
+    assert [row["output"]["rowsCopied"] for row in run["activities"]] == [3, 1]
+    names = [path.name for path in sorted((local.root / KEPT).rglob("*"))]
+    assert names == ["a.csv", "new", "b.csv", "overwritten.csv", "x.csv", "y.csv"]
     assert (local.root / ".factoryctl/.gitignore").read_text() == "*\n"
 
 

@@ -3,7 +3,7 @@
 import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from factoryctl.model.tree import Body, Json
@@ -17,11 +17,9 @@ from factoryctl.offline.data.failures import translated
 from factoryctl.offline.data.formats import Format
 from factoryctl.offline.data.parquet import Parquet
 from factoryctl.offline.data.records import from_records
-from factoryctl.offline.data.store import File, Store, set_modified
+from factoryctl.offline.data.store import EARLIER, File, Store
 from factoryctl.offline.errors import ActivityFailed, NeedsInput, NeedsMock
 
-# A file that a run starts with was modified just before it, so a period that ends now includes it.
-_EARLIER = timedelta(seconds=1)
 _BY_EXTENSION: dict[str, Format] = {
     ".csv": DelimitedText(Dialect(escape='"', header=True)),
     ".tsv": DelimitedText(Dialect(delimiter="\t", escape='"', header=True)),
@@ -29,13 +27,6 @@ _BY_EXTENSION: dict[str, Format] = {
     ".jsonl": JsonDocuments(),
     ".parquet": Parquet(),
 }
-
-
-def stamp(folder: Path, now: datetime) -> None:
-    """Set the modified time of all that is in a new copy of the sample data, so that runs repeat."""
-    for path in folder.rglob("*"):
-        if not path.is_symlink():
-            set_modified(path, now - _EARLIER)
 
 
 def file_path(workspace: Workspace, name: str) -> Path:
@@ -52,9 +43,7 @@ def files_named(workspace: Workspace, name: str) -> list[str]:
     return sorted(found for found in glob.glob(pattern, root_dir=store.root) if store.path(found).is_file())
 
 
-def put_file(
-    workspace: Workspace, name: str, content: Json, now: datetime, modified: datetime | None = None
-) -> None:
+def put_file(workspace: Workspace, name: str, content: Json, now: datetime) -> None:
     """Write bytes as they are, text as UTF-8, and other values in the format of the name's extension."""
     with _store(workspace) as store:
         path = store.path(name)
@@ -72,7 +61,7 @@ def put_file(
             raise NeedsInput(f"The content of {name} is not text.", remedy)
         plain = store.temporary()
         plain.write_bytes(content)
-        store.put(packed(store, plain, compression), path, modified or now - _EARLIER)
+        store.put(packed(store, plain, compression), path, now - EARLIER)
 
 
 def file_rows(workspace: Workspace, name: str) -> list[Body]:

@@ -92,6 +92,7 @@ class Location:
         if sum(map(bool, (folders or names, prefix, listed))) > 1:
             raise NeedsMock(f"{settings.where} chooses files in more than one way.")
         if listed:
+            self.store.note_listed(self.folder)
             yield from ((self.below(name), self.folder) for name in self._listed(listed))
         elif prefix:
             head, _, start = prefix.rpartition("/")

@@ -49,6 +49,7 @@ def validation(call: Call, store: Store) -> Body:
         location = locate(store, dataset)
         path, label, problem = location.path, location.label, ""
         if path.is_dir():
+            store.note_listed(path)
             if settings.get("childItems") is not None:
                 output["childItems"] = [_item(child) for child in store.children(path)]
                 if bool(output["childItems"]) != settings.flag("childItems"):
@@ -92,7 +93,7 @@ def _of_table(call: Call, dataset: Dataset, fields: list[str]) -> Body:
 def _of_path(call: Call, store: Store, dataset: Dataset, settings: Settings, fields: list[str]) -> Body:
     period = read_settings(settings, filters=())
     location = locate(store, dataset)
-    path = location.path
+    store.note_listed(path := location.path)  # a folder may exist only because a file is in it
     if not (path.is_dir() or (path.is_file() and in_period(path, period))):
         if "exists" in fields:
             return {"exists": False}

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Git and file browsers leave these in a folder of sample data. They are no part of it.
 _HIDDEN = {".gitkeep", ".DS_Store", "Thumbs.db"}
+# A file that a run starts with was modified just before it, so a period that ends now includes it.
+EARLIER = timedelta(seconds=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -81,7 +83,12 @@ class Store:
                 raise self._link(folder / entry.name)
         children = [folder / entry.name for entry in entries]
         self._workspace.used.update(map(self.label, children))
+        self.note_listed(folder)
         return children
+
+    def note_listed(self, folder: Path) -> None:
+        """Record that the run depends on what is in a folder, also on the files that it does not read."""
+        self._workspace.listed.add(self.label(folder))
 
     def walk(self, folder: Path, recursive: bool) -> Iterator[Path]:
         """Yield the files in `folder`, by name."""

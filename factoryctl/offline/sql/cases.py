@@ -24,8 +24,7 @@ from factoryctl.offline.sql.writes import Change, write
 
 
 @contextmanager
-def _session(workspace: Workspace, service: str, now: datetime | None, subject: str) -> Iterator[Session]:
-    now = now or datetime.now(UTC)
+def _session(workspace: Workspace, service: str, now: datetime, subject: str) -> Iterator[Session]:
     try:
         with database_named(workspace, service, now).session(now) as session:
             yield session
@@ -40,13 +39,11 @@ def _parts(name: str) -> list[str]:
     return name_parts(name) if "[" in name or '"' in name else name.split(".")
 
 
-def put_table(
-    workspace: Workspace, service: str, name: str, rows: Sequence[Body], now: datetime | None = None
-) -> str | None:
-    """Replace the rows of a table. A new one takes its columns from the rows, and its name is returned."""
+def put_table(workspace: Workspace, service: str, name: str, rows: Sequence[Body], now: datetime) -> str:
+    """Replace the rows of a table, and return its full name. A new one takes its columns from the rows."""
     with _session(workspace, service, now, f"{service}/{name}") as session:
         storage, parts = session.storage, _parts(name)
-        if is_new := not session.context.find(parts):
+        if not session.context.find(parts):
             _create(session, parts, rows)
         table = session.context.table(parts)
         # The tables of a case come in any order, so their foreign keys are not checked.
@@ -54,7 +51,7 @@ def put_table(
         table.identities_used = 0
         for columns, group in groupby(rows, key=tuple):
             write(storage, table, [_insertion(table, columns, list(group))], foreign_keys=False)
-        return str(table) if is_new else None
+        return str(table)
 
 
 def _create(session: Session, parts: Sequence[str], rows: Sequence[Body]) -> None:
@@ -86,21 +83,20 @@ def _insertion(table: Object, names: Sequence[str], rows: Sequence[Body]) -> Cha
     return Change("I", f"FROM ({relation.sql}) r", values)
 
 
-def table_rows(
-    workspace: Workspace, service: str, name: str, now: datetime | None = None
-) -> list[Body] | None:
+def table_rows(workspace: Workspace, service: str, name: str, now: datetime) -> list[Body] | None:
     """Return the rows of a table or a view, or None if there is none of this name."""
     with _session(workspace, service, now, f"{service}/{name}") as session:
         if not session.context.find(_parts(name)):
             return None
         relation = named_relation(_parts(name), session.context)
+        workspace.used.update(f"{service}/{one}" for one in session.context.used)
         staged = Relation(f"FROM {session.storage.stage(relation.sql)[0]}", relation.columns)
         return records_of(staged, session.storage.connection)
 
 
 def run_query(workspace: Workspace, service: str, text: str) -> tuple[list[list[Body]], int]:
     """Run a script. Return the rows of each result, and the number of rows that it changed."""
-    with _session(workspace, service, None, service) as session:
+    with _session(workspace, service, datetime.now(UTC), service) as session:
         for batch in batches(text):
             session.run(batch)
         return [

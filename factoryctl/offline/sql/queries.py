@@ -106,9 +106,7 @@ def named_relation(parts: Sequence[str], context: Context) -> Relation:
     found = context.find(parts)
     if found and found.kind == "V":
         return query(tree(found.text), top_scope(replace(context, variables={}, schema=found.schema)))
-    return (not found and system.view(context.catalog, parts)) or table_relation(
-        context.table(parts), context
-    )
+    return (not found and system.view(context, parts)) or table_relation(context.table(parts), context)
 
 
 def from_clause(first: Node, joins: Sequence[Node], scope: QueryScope) -> tuple[str, QueryScope]:

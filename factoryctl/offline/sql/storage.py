@@ -107,6 +107,7 @@ class Storage:
         for child in objects.values():
             for key in child.foreign_keys:
                 if table is child or table is objects[key.parent]:
+                    self.context.used |= {str(child), str(objects[key.parent])}
                     rows, parents = (
                         table_relation(one, self.context) for one in (child, objects[key.parent])
                     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from factoryctl.offline.sql.catalog import Catalog, Column, Object, key_of
+from factoryctl.offline.sql.catalog import Column, Object, key_of
 from factoryctl.offline.sql.collation import equality_key
 from factoryctl.offline.sql.conversion import as_text, convert
 from factoryctl.offline.sql.errors import SqlError, SqlProblem, Unsupported
@@ -36,12 +36,14 @@ _TYPE_IDS = {
 _DATABASE_ID = 5
 
 
-def view(catalog: Catalog, parts: Sequence[str]) -> Relation | None:
+def view(context: Context, parts: Sequence[str]) -> Relation | None:
     """Return a system view, or None if the name is not in a system schema."""
     name = key_of(parts)
     if not name.startswith(("sys.", "information_schema.", "dbo.sysobjects", "dbo.syscolumns")):
         return None
+    catalog = context.catalog
     objects = list(catalog.objects.values())
+    context.used.update(map(str, objects))
     tables = [found for found in objects if found.kind == "U"]
     columns = [(table, at, column) for table in tables for at, column in enumerate(table.columns, 1)]
     indexes = [(table, at, index) for table in tables for at, index in enumerate(table.indexes, 2)]
@@ -187,6 +189,7 @@ def _object_id(context: Context, name: Value, kind: Value | None = None) -> Valu
     def spellings(part: str) -> tuple[str, str]:
         return part.lower(), f"[{part.lower().replace(']', ']]')}]"
 
+    context.used.update(map(str, context.catalog.objects.values()))
     ids: dict[object, object] = {
         f"{prefix}{spelling}": found.id
         for found in context.catalog.objects.values()

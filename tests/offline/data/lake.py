@@ -6,6 +6,7 @@ from itertools import count
 from factoryctl.offline.call import Call, Dataset, LinkedService
 from factoryctl.offline.data import cases
 from factoryctl.offline.data.activities import run
+from factoryctl.offline.data.store import EARLIER
 
 NOW = datetime(2030, 2, 1, tzinfo=UTC)
 
@@ -54,7 +55,7 @@ class Lake:
         self.call = None
 
     def put(self, name, content="", modified=None):
-        cases.put_file(self.workspace, f"Lake/c/{name}", content, NOW, modified)
+        cases.put_file(self.workspace, f"Lake/c/{name}", content, modified + EARLIER if modified else NOW)
 
     def rows(self, name):
         return cases.file_rows(self.workspace, f"Lake/c/{name}")

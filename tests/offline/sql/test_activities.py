@@ -28,7 +28,7 @@ def lake(tmp_path):
 
 
 def rows(lake, name="dbo.City"):
-    return sorted(tuple(row.values()) for row in table_rows(lake.workspace, "Warehouse", name))
+    return sorted(tuple(row.values()) for row in table_rows(lake.workspace, "Warehouse", name, NOW))
 
 
 def load(lake, content, name="City", **sink):
@@ -90,7 +90,7 @@ def test_types_survive_parquet_and_another_database(lake):
     lake.copy(parquet("a.parquet"), table("T"), sink={"tableOption": "autoCreate"})
     other = Dataset("T", "SqlServerTable", LinkedService("Other", "SqlServer"), {"tableName": "[s].[T 2]"})
     lake.copy(table("T"), other, sink={"tableOption": "autoCreate"})
-    (row,) = table_rows(lake.workspace, "Other", "s.T 2")
+    (row,) = table_rows(lake.workspace, "Other", "s.T 2", NOW)
     assert len(row.pop("g")) == 36
     assert row == {"d": 1.5, "b": True, "t": "2030-02-01T00:00:00Z", "n": 7, "x": "Cg==", "z": None}
 
@@ -143,12 +143,13 @@ def test_given_rows_replace_those_of_the_script(lake):
         "Warehouse",
         "dbo.City",
         [{"id": "5", "name": 7}, {"Id": 6, "Name": "a", "Seen": None}],
+        NOW,
     )
-    put_table(lake.workspace, "Warehouse", "new.T", [{"a": 1, "b": "x"}, {"a": 1.5, "b": None}])
+    put_table(lake.workspace, "Warehouse", "new.T", [{"a": 1, "b": "x"}, {"a": 1.5, "b": None}], NOW)
     assert rows(lake) == [(5, "7", None), (6, "a", None)]
     assert rows(lake, "new.T") == [(1, "x"), (1.5, None)]
     with pytest.raises(NeedsInput, match=r"Warehouse/City: Invalid column name 'Nope'"):
-        put_table(lake.workspace, "Warehouse", "City", [{"Nope": 1}])
+        put_table(lake.workspace, "Warehouse", "City", [{"Nope": 1}], NOW)
 
 
 def query(folder, sql):

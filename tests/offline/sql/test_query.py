@@ -76,10 +76,10 @@ def test_query_shows_a_table(cli):
     assert shown.out.split() == ["column1", "Empty", "2", "NULL"]
 
 
-def test_query_warns_when_data_has_changed_since_its_copy(cli, tmp_path):
+def test_query_stops_when_the_script_has_changed_since_the_set_up(cli, tmp_path):
     assert "--fresh" not in cli("query", "Shop", "SELECT 1").err
     (tmp_path / "data/Shop.sql").write_text("")
-    assert "--fresh" in cli("query", "Shop", "SELECT 1").err
+    assert "--fresh" in cli("query", "Shop", "SELECT 1", code=1).err
 
 
 @pytest.mark.parametrize(

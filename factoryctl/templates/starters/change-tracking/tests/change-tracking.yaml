@@ -38,6 +38,7 @@ tests:
     expect:
       status: Failed
       tables:
+        SourceDatabase/dbo.Orders: {count: 2}
         SourceDatabase/etl.TrackedTable: {rows: [{Id: 1, LastVersion: 0}]}
 
   Names the remedy when the last version is not retained:

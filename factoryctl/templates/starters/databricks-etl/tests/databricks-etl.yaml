@@ -23,4 +23,5 @@ tests:
       activities:
         Merge: {status: Skipped}
       files:
+        SourceStorage/exports/orders/2030-02-01/part-00000.csv: {exists: true}
         DataLake/raw/orders/2030-02-01/*: {exists: false}

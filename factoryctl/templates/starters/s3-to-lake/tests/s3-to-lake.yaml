@@ -10,4 +10,5 @@ tests:
     expect:
       files:
         DataLake/raw/s3/returns/2030/01.csv: {text: "OrderId\n1\n"}
+        S3/${var.s3Bucket}/private/notes.txt: {exists: true}
         DataLake/raw/s3/private/notes.txt: {exists: false}
