@@ -119,6 +119,11 @@ def secret_spans(text: str) -> list[Span]:
     return spans
 
 
+def random_spans(name: str) -> list[Span]:
+    """Where a name or a key holds a generated secret, such as a provider's token."""
+    return [span for span in secret_spans(name) if looks_random(name[slice(*span)])]
+
+
 @lru_cache(maxsize=1024)
 def _patterns(hints: tuple[str, ...], context: Context) -> list[re.Pattern[str]]:
     """Return the patterns that may match a text with these hints."""

@@ -28,10 +28,10 @@ from factoryctl.secrets.detect import (
     is_mask,
     is_secret,
     is_secret_key,
-    looks_random,
     may_be_secret_key,
     merged,
     occurrences,
+    random_spans,
     redact_spans,
     secret_spans,
 )
@@ -40,11 +40,13 @@ from factoryctl.secrets.parameters import used_as_secrets
 from factoryctl.secrets.shapes import SHORTEST_TOKEN
 
 SecureParameters = Mapping[Address, Collection[str]]
+Spans = Mapping[JsonPath, list[Span]]
 
 _KEYED_BY_DATA = ("columnMappings", "schemaMapping", "paginationRules")  # their keys name no setting
 _CERTAIN = "password"  # the label of a value that is secret whatever it is
 _ORDINARY_KEYS: dict[Kind, set[str]] = defaultdict(set)  # those already seen to hint at no secret
 _secret_spans = lru_cache(maxsize=8192)(secret_spans)  # most texts in a factory recur
+_random_spans = lru_cache(maxsize=8192)(random_spans)
 
 
 def redact(
@@ -53,10 +55,14 @@ def redact(
     environ: Mapping[str, str],
     secure: SecureParameters | None = None,
     values: Collection[str] = (),
+    spans: Spans | None = None,
 ) -> Definition:
-    """Redact a declared body, or data of no artifact. `${secret.NAME}` takes its value from `environ`."""
+    """Redact a declared body, or data of no artifact. `${secret.NAME}` takes its value from `environ`.
+
+    The `values` are secret wherever they stand, and so are the `spans` of the texts at their paths.
+    """
     known = KnownValues(body, (), values) or None
-    return _Extractor(address, environ, known, secure_arguments(address, body, secure)).redact(body)
+    return _Extractor(address, environ, known, secure_arguments(address, body, secure), spans).redact(body)
 
 
 def redact_live(
@@ -96,9 +102,7 @@ def redact_again(
     def restored(secret: Secret) -> Secret:
         if secret.template in earlier:
             return replace(earlier[secret.template], slot=secret.slot)
-        inside = {
-            one: earlier[one] for one in map(mark, secret.variables)
-        }  # the existing secrets that it contains
+        inside = {one: earlier[one] for one in map(mark, secret.variables)}  # secrets that it contains
         if not (secret.template and all(one.template for one in inside.values())):
             return replace(secret, plaintext=Plaintext())
         template = MARK.sub(lambda found: inside[found[0]].template or "", secret.template)
@@ -148,7 +152,9 @@ class _Extractor:
         environ: Mapping[str, str],
         known: KnownValues | None,
         arguments: set[JsonPath],
+        spans: Spans | None = None,
     ) -> None:
+        self.spans = spans or {}
         self.address, self.environ, self.known, self.arguments = address, environ, known, arguments
         self.kind = address.kind if address else PIPELINE
         self.in_connection = self.kind.holds_connection
@@ -176,10 +182,7 @@ class _Extractor:
         return Secret(path, "", sole[1] if sole else None, by_origin, plaintext=plaintext)
 
     def _search(self, node: Json, path: JsonPath, label: str | None) -> None:
-        """Find the secrets below a node.
-
-        `label` is the node's key or name, if that is secret-like.
-        """
+        """Find the secrets below a node. `label` is its key or name, if that is secret-like."""
         if type(node) is list:
             option = None
             for index, item in enumerate(node):
@@ -191,7 +194,7 @@ class _Extractor:
                     self._search(item, (*path, index), None)
             return
         known = self.known is not None
-        inspect_all = known or self.arguments
+        inspect_all = known or self.arguments or self.spans
         ordinary = () if known or label == "authHeaders" else self.ordinary_keys
         for key, item in node.items():
             form = type(item)
@@ -225,8 +228,7 @@ class _Extractor:
 
         Such a secret is dropped, so the body cannot be sent.
         """
-        spans = [span for span in _secret_spans(key) if looks_random(key[slice(*span)])]
-        if spans := spans + (self.known.key_spans(key) if self.known else []):
+        if spans := _random_spans(key) + (self.known.key_spans(key) if self.known else []):
             self.secret_keys[key] = redact_spans(key, spans)
 
     def _inspect(self, path: JsonPath, text: str, label: str | None) -> None:
@@ -236,6 +238,8 @@ class _Extractor:
                 self.found.append((path, text, [(0, len(text))], not is_named))
             return
         marks = [match.span() for match in MARK.finditer(text)] if "\ufdd0" in text else []
+        if self.spans:
+            marks += self.spans.get(path, ())
         if self.known and text:
             marks += self.known.spans(path, text)
         if spans := _secret_spans(text) + marks:

@@ -42,14 +42,9 @@ def identities(definition: Definition) -> dict[str, Identity]:
 def counterparts(old: Definition, new: Definition) -> dict[str, Secret]:
     """Return, by the slots of `old`, the one secret of `new` that has the same identity."""
     before, after = identities(old), identities(new)
-    counts = Counter([*before.values(), *after.values()])
-    by_identity = {identity: slot for slot, identity in after.items() if counts[identity] == 2}
-    secrets, twins = {secret.slot: secret for secret in new.secrets}, Counter(before.values())
-    return {
-        slot: secrets[by_identity[identity]]
-        for slot, identity in before.items()
-        if identity in by_identity and twins[identity] == 1
-    }
+    in_old, in_new = Counter(before.values()), Counter(after.values())
+    secrets = {after[secret.slot]: secret for secret in new.secrets if secret.slot in after}
+    return {slot: secrets[one] for slot, one in before.items() if in_old[one] == in_new[one] == 1}
 
 
 def _identities_at(root: Json, path: JsonPath) -> Iterator[Identity]:

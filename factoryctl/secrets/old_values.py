@@ -52,7 +52,7 @@ class OldValues:
                 return replace(self._with(then, now.template), name=now.name)
             if value := self._matching(address, then, self._available(address, old, then)):
                 return self._with(then, value)
-            if then.name and self._is_still_its_own(address, old, then.name):
+            if then.name and self._may_use_variable(address, old, then.name):
                 return self._with(then, mark(then.name))
             return self._with(then, None if then.path == CREDENTIAL_PATH else mark(override))
 
@@ -61,13 +61,13 @@ class OldValues:
         lost = any(secret.path == CREDENTIAL_PATH and not secret.template for secret in definition.secrets)
         return keeping_credential(definition) if lost else definition
 
-    def _is_still_its_own(self, address: Address, old: Definition, name: str) -> bool:
+    def _may_use_variable(self, address: Address, old: Definition, name: str) -> bool:
         """Whether a variable that lacks the old value can be taken to hold its rotation, or asked for."""
         if not (value := self.variables.get(name)) or name in self.reused:
             return name not in self.reused
         # One that the source has dropped may have been set for a release that was never recorded.
-        is_neighbours = any(self._matching(address, other, [value]) for other in old.secrets)
-        return name in self.in_use and not is_neighbours
+        is_anothers = any(self._matching(address, other, [value]) for other in old.secrets)
+        return name in self.in_use and not is_anothers
 
     def _matching(self, address: Address, then: Secret, values: Iterable[str]) -> str | None:
         candidates = values if then.digest else ()
@@ -102,10 +102,10 @@ def _uses(versions: _Versions) -> dict[str, set[object]]:
     found: dict[str, set[object]] = defaultdict(set)
     for address, definition in versions:
         known = identities(definition) if definition.body else {}
-        twins = Counter(known.values())
+        counts = Counter(known.values())
         for secret in definition.secrets if known else ():
             identity = known[secret.slot]
-            position = (secret.slot, twins[identity]) if twins[identity] > 1 else None
+            position = (secret.slot, counts[identity]) if counts[identity] > 1 else None
             for name in secret.variables:
                 found[name].add((identity, position, None if identity.destination else address))
     return found

@@ -37,7 +37,7 @@ class _Lease:
         client.acquire(LEASE_SECONDS)
         threading.Thread(target=self._keep, name="lease", daemon=True).start()
 
-    def is_sure(self) -> bool:
+    def is_held(self) -> bool:
         """Whether the lease is safe to write under. Renews it if the last renewal is too old."""
         for _ in range(2):  # a slow sign-in can use up the time that one renewal gives
             if self._is_recent or self._lost:
@@ -72,7 +72,7 @@ class _Lease:
 
     def _keep(self) -> None:
         while not self._over.wait(RENEW_EVERY) and not self._lost:
-            with suppress(AzureError, Failure):  # `is_sure` runs out if this keeps failing
+            with suppress(AzureError, Failure):  # `is_held` runs out if this keeps failing
                 self.renew()
 
 
@@ -109,8 +109,7 @@ class BlobStore:
 
     def read_journal(self) -> bytes:
         with self._explained("read the journal"):
-            # Check the size first: the journal is nearly always empty, and downloading an empty blob takes
-            # two calls.
+            # The journal is nearly always empty, and downloading an empty blob takes two calls.
             data = (self._download(JOURNAL)[0] or b"") if self._measure_journal() else b""
         self._journal_size = len(data)
         return data
@@ -174,14 +173,14 @@ class BlobStore:
         return None
 
     def force_unlock(self) -> None:
-        with self._explained("break the lock"), _unless("LeaseNotPresentWithLeaseOperation", *_ABSENT):
+        with self._explained("break the lock"), _ignoring("LeaseNotPresentWithLeaseOperation", *_ABSENT):
             BlobLeaseClient(self._journal).break_lease(lease_break_period=0)
 
     def _blob(self, name: str) -> BlobClient:
         return self._container.get_blob_client(self._prefix + name)
 
     def _download(self, name: str) -> tuple[bytes | None, str | None]:
-        with _unless(*_ABSENT):
+        with _ignoring(*_ABSENT):
             download = self._blob(name).download_blob()
             return download.readall(), download.properties.etag
         return None, None
@@ -205,7 +204,7 @@ class BlobStore:
                 known = name in self._etags  # if not, try it as a new blob, which most are
                 etag = self._etags.pop(name, None)
                 lease.renew()
-                with _unless("ConditionNotMet", "BlobAlreadyExists", "BlobNotFound"):
+                with _ignoring("ConditionNotMet", "BlobAlreadyExists", "BlobNotFound"):
                     self._etags[name] = self._replace(name, data, etag)
                     return
                 found, self._etags[name] = self._download(name)
@@ -227,20 +226,20 @@ class BlobStore:
     def _try_lease(self) -> _Lease | None:
         # Proposing our own id makes a retried request harmless.
         client = BlobLeaseClient(self._journal, str(uuid.uuid4()))
-        with _unless("LeaseAlreadyPresent", "LeaseIsBreakingAndCannotBeAcquired"):
+        with _ignoring("LeaseAlreadyPresent", "LeaseIsBreakingAndCannotBeAcquired"):
             try:
                 return _Lease(client)
             except ResourceNotFoundError as error:
                 if error_code(error) == "ContainerNotFound":
                     self._create_container()
-            with _unless("BlobAlreadyExists", "ConditionNotMet", "LeaseIdMissing"):
+            with _ignoring("BlobAlreadyExists", "ConditionNotMet", "LeaseIdMissing"):
                 self._journal.create_append_blob(match_condition=MatchConditions.IfMissing)
             return _Lease(client)
         return None
 
     def _create_container(self) -> None:
         try:
-            with _unless("ContainerAlreadyExists"):
+            with _ignoring("ContainerAlreadyExists"):
                 self._container.create_container()
         except HttpResponseError as error:
             name = self._container.container_name
@@ -250,7 +249,7 @@ class BlobStore:
             ) from None
 
     def _held(self) -> _Lease:
-        if self._lease is None or not self._lease.is_sure():
+        if self._lease is None or not self._lease.is_held():
             raise self._lock_lost()
         return self._lease
 
@@ -274,7 +273,7 @@ class BlobStore:
 
 
 @contextmanager
-def _unless(*codes: str) -> Iterator[None]:
+def _ignoring(*codes: str) -> Iterator[None]:
     """Suppress the service errors that have one of these codes."""
     try:
         yield

@@ -43,8 +43,7 @@ class Ledger:
         self.store = store
         self.state = stored.state
         self.who = who
-        # An older factoryctl would misread this journal, so first save a snapshot in a format that it
-        # refuses.
+        # An older factoryctl would misread this journal, so first save a snapshot that it refuses.
         self._is_saved = stored.exists and not stored.is_outdated
         self._run = stored.unfinished
         self._effects = stored.effects
@@ -230,8 +229,7 @@ class Ledger:
                 resume = {*state.pause.resume, *(at for at in kept if at.kind is TRIGGER)}
                 state.pause = replace(state.pause, resume=tuple(sorted(resume)))
             state.unreleased = {}
-        # Its targets are fully applied.
-        elif outcome is Outcome.COMPLETED and run.command in history.DEPLOYING:
+        elif outcome is Outcome.COMPLETED and run.command in history.DEPLOYING:  # its targets are released
             state.unreleased = {
                 at: one for at, one in state.unreleased.items() if at not in self._effects.did
             }

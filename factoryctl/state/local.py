@@ -20,7 +20,7 @@ JOURNAL = "journal.jsonl"
 LOCK = ".lock"
 HOLDER = ".holder"
 # A second lock that the holder takes. `holder()` probes this one, so that it never blocks a writer.
-BEACON = ".beacon"
+PROBE = ".beacon"
 _ENDS_WITH_PROCESS = "A local lock ends with its process"
 
 
@@ -78,11 +78,11 @@ class LocalStore:
                 f"The state in {self} is locked by {self.holder() or 'another process'}.",
                 f"Wait for it with --lock-timeout. {_ENDS_WITH_PROCESS}, so it never needs unlocking.",
             )
-        beacon = None
+        probe = None
         try:
             with self._explained("take the lock"):
                 _write_atomically(self._folder / HOLDER, json.dumps(asdict(holder)).encode())
-                beacon = self._acquire(BEACON, 5)
+                probe = self._acquire(PROBE, 5)
                 self._locked_file = (self._folder / LOCK).stat()
             yield
         finally:
@@ -90,8 +90,8 @@ class LocalStore:
                 self.check_lock()
                 (self._folder / HOLDER).unlink()
             self._locked_file = None
-            if beacon:
-                beacon.release()
+            if probe:
+                probe.release()
             lock.release()
 
     def check_lock(self) -> None:
@@ -109,9 +109,9 @@ class LocalStore:
         if details is None:
             return None
         with self._explained("look at the lock"):
-            beacon = self._acquire(BEACON, 0.05)  # long enough to outlast another process's probe
-        if beacon:
-            beacon.release()
+            probe = self._acquire(PROBE, 0.05)  # long enough to outlast another process's probe
+        if probe:
+            probe.release()
             return None
         return Holder(**json.loads(details))
 

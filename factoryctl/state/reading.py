@@ -29,8 +29,7 @@ def identity(target: Target) -> str:
 
 
 def read_state(store: Store, target: Target) -> Stored:
-    # Read the journal first. If a writer commits between the two reads, we get a newer snapshot and miss
-    # nothing.
+    # The journal comes first: if a writer commits between the two reads, the snapshot holds what we miss.
     journal = store.read_journal()
     snapshot = store.read(SNAPSHOT)
     if snapshot is None:
