@@ -78,6 +78,7 @@ class Change:
     next_runs: tuple[str, ...] = ()  # of a new or changed schedule, in UTC, as of planning
     destinations: tuple[Destination, ...] = ()
     needed_by: tuple[Address, ...] = ()  # why it is in a targeted plan that does not select it
+    template: str = ""  # of an update: where its definition is written, if that is under an `each`
 
     @property
     def after(self) -> Definition | None:

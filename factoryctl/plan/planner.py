@@ -74,7 +74,9 @@ def plan(
     changes = with_reach(part.changes, changes.keys() - part.changes.keys(), links)
     renames = {at: was for at, was in renames.items() if part.covers(at) and part.covers(was)}
     ordered = [
-        with_next_runs(with_destinations(changes[at], declared.get(at)), request.now)
+        with_next_runs(
+            with_destinations(_with_template(changes[at], declared.get(at)), declared.get(at)), request.now
+        )
         for at in sorted(changes)
     ]
 
@@ -120,6 +122,12 @@ def plan(
         part.excluded,
         part.held_back,
     )
+
+
+def _with_template(change: Change, artifact: Artifact | None) -> Change:
+    if change.writes and change.before and artifact and artifact.source and artifact.source.fields:
+        return replace(change, template=" ".join(str(place) for _, place in artifact.source.places(())))
+    return change
 
 
 def _rename_candidates(

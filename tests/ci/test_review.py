@@ -145,19 +145,23 @@ def test_an_artifact_whose_edit_differs_stands_alone(project):
     assert "0 -> 30" in text and "LIMIT none" in text
 
 
-_TEXTS = st.lists(st.sampled_from(["a", "b", "P0", "P1", "7", " ", ".", "\n", "<1>"]), max_size=3).map(
+_TEXTS = st.lists(st.sampled_from(["a", "b", "P0", "P1", "7", " ", ".", "\n", "<1>"]), max_size=6).map(
     "".join
 )
 
 
-@given(st.lists(st.tuples(_TEXTS, _TEXTS, _TEXTS | st.sampled_from([1, 1.0, True])), min_size=1, max_size=8))
-def test_each_artifacts_own_diff_can_be_read_from_the_shared_one(rows):
+@given(
+    st.lists(st.tuples(_TEXTS, _TEXTS, _TEXTS | st.sampled_from([1, 1.0, True])), min_size=1, max_size=8),
+    st.booleans(),
+)
+def test_each_artifacts_own_diff_can_be_read_from_the_shared_one(rows, from_template):
     found = {
         Address(PIPELINE, f"P{at}"): [Difference(("x", Item(row[0])), *row[1:])]
         for at, row in enumerate(rows)
     }
     read = {}
-    for edit in shared_edits(found, {at: {"x": one.before} for at, (one,) in found.items()}):
+    bodies = {at: {"x": one.before} for at, (one,) in found.items()}
+    for edit in shared_edits(found, bodies, dict.fromkeys(found if from_template else (), "a.yaml:1")):
         (one,) = edit.differences
         for address, words in edit.words.items():
             filled = map_strings(

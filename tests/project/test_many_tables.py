@@ -1,6 +1,7 @@
 """The example with forty tables, and a real factory's near-copies as one template."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -33,6 +34,52 @@ def test_table_41_is_one_line_and_the_whole_is_short(example):
 
 def test_its_offline_tests_pass(example):
     assert "3 passed" in run_cli("test", "--offline", "Copies*", "A failed*", "Shifts*", cwd=example).text
+
+
+def edit(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+def test_one_edit_is_one_diff_followed_by_what_it_reaches(example):
+    template, table = example / "resources/ingest.yaml", example / "tables.yaml"
+    edit(example / "sql/delta.sql", "SELECT *", "SELECT ${each.columns}")
+    edit(template, "defaults: {", "defaults: {columns: '*', ")
+    edit(table, "Prices: {db: erp}", "Price lists: {db: erp, columns: 'Id, [Net price]'}")
+    run_cli("apply", "--env", "local", "--auto-approve", cwd=example)
+    for file, old, new, title, line in [
+        ("shared/on-failure.yaml", "did not finish", "broke", "40 pipelines", "Pipeline} broke."),
+        ("sql/delta.sql", "dbo.[", "sales.[", "40 pipelines", "FROM sales.[<2>]"),
+        ("sql/delta.sql", "SELECT ", "SELECT DISTINCT ", "40 pipelines", '<1> = "Id, [Net price]"'),
+        (template, "retry: 2", "retry: 3", "40 pipelines", "retry: 2 -> 3"),
+        (template, "db}/${each.key}", "db}/new/${each.key}", "40 pipelines", '"<1>/<2>" -> "<1>/new/<2>"'),
+        (template, "db}/${each.key}", "db}/${each.group}-load", "40 pipelines", "= weekly-load"),
+        (template, "schema: dbo", 'schema: "src_${each.db}"', "40 datasets", '"dbo" -> "<1>"'),
+        (
+            template,
+            "    linkedServiceName: ${",
+            "    description: By ${each.watermark}\n    linkedServiceName: ${",
+            "40 datasets",
+            '"By <1>"',
+        ),
+        (template, "watermark: ModifiedAt", "watermark: UpdatedAt", "37 pipelines", "WHERE [UpdatedAt]"),
+    ]:
+        before = (example / file).read_text()
+        edit(example / file, old, new)
+        text = run_cli("plan", "--env", "local", cwd=example).out
+        comment = run_cli("plan", "--env", "local", "--format", "markdown", cwd=example).out
+        assert re.findall(r"^  ~ (.*)", text, re.MULTILINE) == [f"{title} with one edit"], new
+        assert text.count(line) == comment.count(line) > 0 and comment.count("<details>") == 1, new
+        assert len(re.findall(r"^      ~ (?:pipeline|dataset)\.", text, re.MULTILINE)) == int(title[:2])
+        (example / file).write_text(before)
+
+    edit(table, "Returns: {db: erp}", "Returns: {db: erp, watermark: ReturnedAt}")
+    edit(table, "Products: {db: erp}", "Products: {db: erp, columns: Id}")
+    text = run_cli("plan", "--env", "local", cwd=example).out
+    assert re.findall(r"^  ~ (.*)", text, re.MULTILINE) == [
+        "pipeline.Ingest Products",
+        "pipeline.Ingest Returns",
+    ]
 
 
 ALL = "for Orders (tables.yaml:1) and 39 more"

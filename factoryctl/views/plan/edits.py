@@ -11,11 +11,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from factoryctl.model.address import Address
-from factoryctl.model.tree import Body, canonical, map_strings
+from factoryctl.model.tree import Body, canonical, map_strings, strings
 from factoryctl.plan.diff import Difference, Item
 
 _MARK = re.compile(r"<\d+>")
 _WORD = re.compile(r"[\w-]+")
+_TOKEN = re.compile(r"[\w-]+|[^\w-]")
+_Column = tuple[str, ...]  # one text of each artifact
 
 
 @dataclass(frozen=True)
@@ -25,52 +27,76 @@ class Edit:
 
 
 def shared_edits(
-    found: Mapping[Address, Sequence[Difference]], bodies: Mapping[Address, Body]
+    found: Mapping[Address, Sequence[Difference]],
+    bodies: Mapping[Address, Body],
+    templates: Mapping[Address, str],
 ) -> Iterator[Edit]:
-    """Group the artifacts' differences. `bodies` are their definitions before the edit."""
+    """Group the artifacts' differences. `bodies` are their definitions before the edit.
+
+    Artifacts from one template may differ in any text, since that comes from their rows.
+    """
     shapes: dict[object, dict[Address, list[str]]] = defaultdict(dict)
     for address, differences in found.items():
-        shape, words = _shape_and_words(differences)
-        # Text that looks like a mark must not be shown beside ours.
-        shapes[address if _MARK.search(repr(differences)) else shape][address] = words
-    for words_of in shapes.values():
-        for members in _alike(words_of, bodies):
-            yield _marked(found[members[0]], {address: words_of[address] for address in members})
+        structure, lines = _structure_and_lines(differences)
+        if _MARK.search(repr(differences)):  # text that looks like a mark must not be shown beside ours
+            shape: object = address
+        elif address in templates:
+            shape = templates[address], structure, tuple(map(_kept_lines, differences))
+        else:
+            shape = structure, tuple(map(_separators, lines))
+        shapes[shape][address] = lines
+    for lines_of in shapes.values():
+        for members in [list(lines_of)] if lines_of.keys() & templates.keys() else _alike(lines_of, bodies):
+            yield _marked(found[members[0]], {address: lines_of[address] for address in members})
 
 
-def _reworded(differences: Sequence[Difference], reword: Callable[[str], str]) -> list[Difference]:
-    """Change each word of the texts, and of the names of items in the paths, in a fixed order."""
+def _with_lines(differences: Sequence[Difference], change: Callable[[str], str]) -> list[Difference]:
+    """Change each line of the texts, and each name of an item in the paths, in a fixed order."""
 
-    def change(text: str) -> str:
-        return _WORD.sub(lambda match: reword(match[0]), text)
+    def in_text(text: str) -> str:
+        return "\n".join(map(change, text.split("\n")))
 
     def in_name(step: str | Item) -> str | Item:
-        return Item(change(step.label)) if isinstance(step, Item) and isinstance(step.label, str) else step
+        return Item(in_text(step.label)) if isinstance(step, Item) and isinstance(step.label, str) else step
 
     return [
         replace(
             one,
             path=tuple(map(in_name, one.path)),
-            before=map_strings(one.before, change),
-            after=map_strings(one.after, change),
+            before=map_strings(one.before, in_text),
+            after=map_strings(one.after, in_text),
         )
         for one in differences
     ]
 
 
-def _shape_and_words(differences: Sequence[Difference]) -> tuple[str, list[str]]:
-    """Return the differences with every word blanked, and the words."""
-    words: list[str] = []
+def _structure_and_lines(differences: Sequence[Difference]) -> tuple[str, list[str]]:
+    """Return the differences with every line blanked, and the lines."""
+    lines: list[str] = []
 
-    def blank(word: str) -> str:
-        words.append(word)
-        return "w"
+    def blank(line: str) -> str:
+        lines.append(line)
+        return ""
 
-    return repr(_reworded(differences, blank)), words
+    return repr(_with_lines(differences, blank)), lines
 
 
-def _alike(words_of: Mapping[Address, list[str]], bodies: Mapping[Address, Body]) -> Iterable[list[Address]]:
+def _kept_lines(difference: Difference) -> tuple[bool, ...]:
+    """Return whether each line was there before, which tells apart two edits to one long text."""
+    old, new = (
+        [line for _, text in strings(side) for line in text.split("\n")]
+        for side in (difference.before, difference.after)
+    )
+    return tuple(map({*old}.__contains__, new)) if len(old) > 1 else ()
+
+
+def _separators(line: str) -> tuple[str, ...]:
+    return tuple(_WORD.split(line))
+
+
+def _alike(lines_of: Mapping[Address, list[str]], bodies: Mapping[Address, Body]) -> Iterable[list[Address]]:
     """Group artifacts whose differences have one shape by their words, ignoring artifact-specific ones."""
+    words_of = {address: _WORD.findall("\n".join(lines)) for address, lines in lines_of.items()}
     varying = [at for at, column in enumerate(zip(*words_of.values(), strict=True)) if len({*column}) > 1]
     users = Counter(word for words in words_of.values() for word in {words[at] for at in varying})
     text_of = cache(lambda address: canonical(bodies[address]))
@@ -90,12 +116,49 @@ def _alike(words_of: Mapping[Address, list[str]], bodies: Mapping[Address, Body]
     return groups.values()
 
 
-def _marked(differences: Sequence[Difference], words_of: Mapping[Address, list[str]]) -> Edit:
-    columns = list(zip(*words_of.values(), strict=True))
-    varying = dict.fromkeys(column for column in columns if len({*column}) > 1)
-    marks = {column: f"<{number}>" for number, column in enumerate(varying, 1)}
-    shown = (marks.get(column, column[0]) for column in columns)
+def _marked(differences: Sequence[Difference], lines_of: Mapping[Address, list[str]]) -> Edit:
+    marks: dict[_Column, str] = {}
+
+    def shown(piece: _Column) -> str:
+        return piece[0] if len({*piece}) == 1 else marks.setdefault(piece, f"<{len(marks) + 1}>")
+
+    lines = ("".join(map(shown, _pieces(line))) for line in zip(*lines_of.values(), strict=True))
     return Edit(
-        _reworded(differences, lambda _: next(shown)),
-        {at: {mark: column[row] for column, mark in marks.items()} for row, at in enumerate(words_of)},
+        _with_lines(differences, lambda _: next(lines)),
+        {at: {mark: piece[row] for piece, mark in marks.items()} for row, at in enumerate(lines_of)},
     )
+
+
+def _pieces(line: _Column) -> Iterator[_Column]:
+    """Split the artifacts' versions of a line into pieces that correspond."""
+    if len({*line}) == 1:
+        yield line
+    elif len({*map(_separators, line)}) == 1:
+        yield from zip(*map(_TOKEN.findall, line), strict=True)
+    else:
+        rests = [_TOKEN.findall(text) for text in line]
+        for token in _common_tokens(line):
+            ends = [rest.index(token) for rest in rests]
+            yield from _trimmed(tuple("".join(rest[:end]) for rest, end in zip(rests, ends, strict=True)))
+            yield (token,)
+            rests = [rest[end + 1 :] for rest, end in zip(rests, ends, strict=True)]
+        yield from _trimmed(tuple(map("".join, rests)))
+
+
+def _common_tokens(line: _Column) -> list[str]:
+    """Return the words and punctuation that all versions have, in order. A value may hold spaces."""
+    from rapidfuzz.distance import LCSseq
+
+    common, *others = (list(filter(str.strip, _TOKEN.findall(text))) for text in dict.fromkeys(line))
+    for tokens in others:
+        blocks = LCSseq.editops(common, tokens).as_matching_blocks()
+        common = [token for block in blocks for token in common[block.a : block.a + block.size]]
+    return common
+
+
+def _trimmed(texts: _Column) -> list[_Column]:
+    """Split off the spaces that all the texts start and end with."""
+    start = " " * min(len(text) - len(text.lstrip(" ")) for text in texts)
+    texts = tuple(text.removeprefix(start) for text in texts)
+    end = " " * min(len(text) - len(text.rstrip(" ")) for text in texts)
+    return [(start,), tuple(text.removesuffix(end) for text in texts), (end,)]

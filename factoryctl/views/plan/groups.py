@@ -1,5 +1,6 @@
 """Arrange a plan's changes for reading: a rename is one entry, and so is one edit to many artifacts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,9 +13,10 @@ from factoryctl.plan.diff import Difference, differences, state_difference
 from factoryctl.plan.plan import Action, Change, Plan
 from factoryctl.views.plan import wording
 from factoryctl.views.plan.edits import Edit, shared_edits
-from factoryctl.views.plan.values import Row, definition_rows, difference_rows, edit_rows, rows_of
+from factoryctl.views.plan.values import Row, definition_rows, difference_rows, edit_rows, inline, rows_of
 
 _SHORTEST_LIST = 5  # fewer changes with no diff are shown one by one
+_PLAIN = re.compile(r"[\w./-]+")  # other values of a mark are quoted
 _MOST_MARKS = 6  # with more, a shared diff is harder to read than each on its own
 
 
@@ -78,10 +80,9 @@ def groups(plan: Plan, full: bool) -> list[Group]:
         shown = {
             at: {mark: word for mark, word in members[at].items() if mark in text} for at in sorted(members)
         }
-        if (
-            len(shown) >= (2 if group.rows else _SHORTEST_LIST)
-            and max(map(len, shown.values())) <= _MOST_MARKS
-        ):
+        is_long_table = len(shown) >= _SHORTEST_LIST and all(changes[at].template for at in shown)
+        is_readable = is_long_table or max(map(len, shown.values())) <= _MOST_MARKS
+        if is_readable and len(shown) >= (2 if group.rows else _SHORTEST_LIST):
             found.append(replace(group, members=tuple(_member(changes[at], shown[at]) for at in shown)))
         else:
             found += [_alone(shared(changes[at], edits[at]), changes[at]) for at in members]
@@ -98,8 +99,9 @@ def _shared(
     edits: Mapping[Address, Sequence[Difference]], changes: Mapping[Address, Change], full: bool
 ) -> Iterator[Edit]:
     bodies = {at: before.body for at in edits if not full and edits[at] and (before := changes[at].before)}
+    templates = {at: changes[at].template for at in bodies if changes[at].template}
     yield from (Edit(found, {at: {}}) for at, found in edits.items() if at not in bodies)
-    yield from shared_edits({at: edits[at] for at in bodies}, bodies)
+    yield from shared_edits({at: edits[at] for at in bodies}, bodies, templates)
 
 
 def _rows(change: Change, found: Sequence[Difference], with_creates: bool) -> Iterator[Row]:
@@ -119,7 +121,9 @@ def _alone(group: Group, change: Change, words: str = "") -> Group:
 
 
 def _member(change: Change, marks: Mapping[str, str]) -> Member:
-    words = ", ".join(f"{mark} = {word}" for mark, word in marks.items())
+    words = ", ".join(
+        f"{mark} = {word if _PLAIN.fullmatch(word) else inline(word)}" for mark, word in marks.items()
+    )
     said = "; ".join(filter(None, [words, *wording.own_remarks(change, briefly=True)]))
     return Member(change.address, f"  {said}" if said else "")
 
