@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cached_property
 from itertools import product
 
 from factoryctl.expressions.syntax import ExpressionError
@@ -37,11 +38,21 @@ class FileRun:
     trigger: Address
     file: File
     call: Call = field(repr=False)
-    key: str  # in `state.replayed`
+    repeat: int  # a trigger may name one pipeline twice
     arguments: Body = field(default_factory=dict, repr=False)
     status: Status = Status.MISSING
     run_id: str | None = None
     reason: str = ""
+
+    @cached_property
+    def key(self) -> str:
+        return self.key_for(self.trigger, self.call.pipeline)
+
+    def key_for(self, trigger: Address, pipeline: str) -> str:
+        """Return its key in `state.replayed`, had the trigger and the pipeline these names."""
+        file = self.file
+        identity = [trigger.name.lower(), file.path, file.landed.timestamp(), pipeline.lower(), self.repeat]
+        return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:24]
 
     def settle(self, status: Status, run_id: str | None = None, reason: str = "") -> None:
         self.status, self.run_id, self.reason = status, run_id, reason
@@ -57,9 +68,7 @@ class FileRun:
 def wanted_runs(trigger: Address, files: Iterable[File], calls: Sequence[Call]) -> Iterator[FileRun]:
     names = [call.pipeline.lower() for call in calls]
     for file, (position, call) in product(files, enumerate(calls)):
-        repeat = names[:position].count(names[position])  # a trigger may name one pipeline twice
-        identity = [trigger.name.lower(), file.path, file.landed.timestamp(), names[position], repeat]
-        run = FileRun(trigger, file, call, hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:24])
+        run = FileRun(trigger, file, call, names[:position].count(names[position]))
         try:
             run.arguments = call.arguments(trigger, file)
         except ExpressionError as error:
@@ -124,9 +133,21 @@ class ExistingRuns:
         for old, (trigger, call) in product(former, missing):
             if old.trigger != trigger and old.trigger in running:  # so it is not an earlier name of this one
                 continue
-            is_same = (old.pipeline.lower(), old.target) == (call.pipeline.lower(), call.target)
-            if not is_same and old.pipeline.lower() not in pipelines - {call.pipeline.lower()}:
+            if old.pipeline.lower() in pipelines - {call.pipeline.lower()}:
+                continue
+            for one in missing[trigger, call]:
+                self._compare_replayed(old, one)
+            if (old.pipeline.lower(), old.target) != (call.pipeline.lower(), call.target):
                 self._compare_former(old, call, missing[trigger, call])
+
+    def _compare_replayed(self, old: FormerCall, one: FileRun) -> None:
+        """Look for a replay of the file from before the trigger or the pipeline was renamed."""
+        asked = self.replayed.get(one.key_for(old.trigger, old.pipeline))
+        if asked and asked.run_id and old.target == one.call.target:
+            one.settle(Status.HAS_RUN, asked.run_id)
+        elif asked and one.status is Status.MISSING:
+            reason = f"A replay of {old.trigger} asked {old.pipeline} to run it at {asked.time}."
+            one.settle(Status.IN_DOUBT, reason=reason)
 
     def _compare_former(self, old: FormerCall, call: Call, missing: Iterable[FileRun]) -> None:
         """Put a file in doubt if a run has the arguments that `old` would have passed for it.

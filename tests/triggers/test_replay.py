@@ -455,6 +455,16 @@ def test_a_run_is_compared_with_what_the_earlier_trigger_would_have_passed(lake,
     assert len(lake.started()) == (status == "started")
 
 
+@pytest.mark.parametrize(("arguments", "status"), [(PATH, "has a run"), (PATH | {"note": "new"}, "in doubt")])
+def test_a_replay_is_not_repeated_after_the_trigger_is_renamed(lake, arguments, status):
+    lake.miss("in/a.csv")
+    assert lake.replay() == {"in/a.csv": "started"}
+    lake.declare(arguments, "Renamed")
+    lake.project.apply()
+    assert replay_the_last_hour(lake) == {"in/a.csv": status}
+    assert len(lake.started()) == 1
+
+
 def test_a_constant_that_is_the_name_of_another_file_does_not_start_this_one_again(lake):
     lake.declare({"file": "data.csv"})
     lake.project.apply()
