@@ -26,6 +26,7 @@ from factoryctl.views.operator import TerminalOperator
 
 if TYPE_CHECKING:
     from factoryctl.apply.report import Report
+    from factoryctl.plan.request import PlanOptions
 
 Rewrite = Annotated[
     list[str] | None, typer.Option(metavar="SELECTOR", help="Send these again though they look unchanged.")
@@ -63,8 +64,6 @@ def plan(
 
     Example: factoryctl plan --env prod --out prod.plan
     """
-    from factoryctl.plan.request import PlanOptions
-    from factoryctl.state.state import Command
     from factoryctl.views.plan.output import show_plan
     from factoryctl.workflows import saved_plans
     from factoryctl.workflows.plan import plan_only
@@ -75,10 +74,7 @@ def plan(
             f"Redirect the report instead: `--format markdown > {shlex.quote(str(out))}`.",
         )
     with announced_session(selection, parallelism) as session:
-        scope = PlanOptions(
-            Command.DESTROY if destroy else Command.APPLY, target or (), rewrite or (), prune, exclude or ()
-        )
-        planned = plan_only(session, scope, refresh, state)
+        planned = plan_only(session, _plan_options(destroy, target, rewrite, prune, exclude), refresh, state)
     if out:
         saved_plans.save(planned, out)
     show_plan(planned, output_format, full, summary)
@@ -127,19 +123,15 @@ def apply(
 
     Example: factoryctl apply --env prod --allow overwrite:pipeline.Load
     """
-    from factoryctl.plan.request import PlanOptions
-    from factoryctl.state.state import Command
     from factoryctl.workflows import apply as workflow
     from factoryctl.workflows import saved_plans
 
     operator, granted = TerminalOperator(output_format, full), approval(auto_approve, allow, lock_timeout)
-    scope = PlanOptions(
-        Command.DESTROY if destroy else Command.APPLY, target or (), rewrite or (), prune, exclude or ()
-    )
+    options = _plan_options(destroy, target, rewrite, prune, exclude)
     unquoted = QUOTE if target or exclude or rewrite or allow else ""
     if file and not file.exists() and (hint := as_environment(str(file)) or unquoted):
         raise Failure(f"There is no saved plan '{file}'.", hint)
-    if file and scope != PlanOptions():
+    if file and options != _plan_options():
         raise Failure("A saved plan is applied as it is.", "Give --target and the like to `plan` instead.")
     if file and not selection.env:
         selection = replace(selection, env=saved_plans.load(file).basis.environment)
@@ -147,7 +139,7 @@ def apply(
         if file:
             report = workflow.apply_saved(session, operator, file, granted)
         else:
-            report = workflow.apply(session, operator, scope, granted)
+            report = workflow.apply(session, operator, options, granted)
     _finish(report, output_format)
 
 
@@ -165,14 +157,12 @@ def destroy(
 
     Example: factoryctl destroy --env dev
     """
-    from factoryctl.plan.request import PlanOptions
-    from factoryctl.state.state import Command
     from factoryctl.workflows import apply as workflow
 
     granted = approval(auto_approve, allow, lock_timeout)
     with open_session(selection, parallelism) as session:
         report = workflow.apply(
-            session, TerminalOperator(output_format), PlanOptions(Command.DESTROY, target or ()), granted
+            session, TerminalOperator(output_format), _plan_options(destroy=True, target=target), granted
         )
     _finish(report, output_format)
 
@@ -225,6 +215,20 @@ def recover(selection: Selection, lock_timeout: LockTimeout = "0s") -> None:
     if report.errors:
         raise Failure.of(report.errors)
     terminal.result(["Recovery complete." if report.serial else "There is nothing to recover."])
+
+
+def _plan_options(
+    destroy: bool = False,
+    target: Targets = None,
+    rewrite: Rewrite = None,
+    prune: bool = False,
+    exclude: Exclude = None,
+) -> "PlanOptions":
+    from factoryctl.plan.request import PlanOptions
+    from factoryctl.state.state import Command
+
+    command = Command.DESTROY if destroy else Command.APPLY
+    return PlanOptions(command, target or (), rewrite or (), prune, exclude or ())
 
 
 def _finish(report: "Report", output_format: Format) -> None:

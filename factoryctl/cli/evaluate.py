@@ -14,7 +14,7 @@ from factoryctl.views.formats.terminal import Format
 @with_selection
 def eval_(
     selection: Selection,
-    text: Annotated[str, typer.Argument(metavar="EXPRESSION", help="As it would stand in a pipeline.")],
+    text: Annotated[str, typer.Argument(metavar="EXPRESSION", help="As it is written in a pipeline.")],
     pipeline: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Use its parameters and variables, with their defaults."),

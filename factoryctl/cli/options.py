@@ -10,7 +10,7 @@ from factoryctl.views.formats.terminal import Format
 
 
 def known_environments(root: Path) -> list[str]:
-    """For hints, so a project that cannot be read has none. The declared ones come first."""
+    """Return the environments' names for hints, the declared ones first. An unreadable project has none."""
     from factoryctl.model.diagnostics import Failure
     from factoryctl.project.config import LOCAL, load_config
 
@@ -21,7 +21,7 @@ def known_environments(root: Path) -> list[str]:
 
 
 def environment_names(context: typer.Context) -> list[str]:
-    """For shell completion. The shell evaluates what we print, so odd names are left out."""
+    """Return names for shell completion. The shell evaluates them, so unusual ones are left out."""
     names = known_environments(Path(context.find_root().params.get("chdir") or "."))
     return [name for name in names if re.fullmatch(r"[\w.-]+", name)]
 
@@ -57,6 +57,6 @@ LockTimeout = Annotated[
     str, typer.Option(metavar="DURATION", help="How long to wait for the state's lock, as in 30s or 5m.")
 ]
 Now = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Take this for the present, as in 2030-01-31T06:00:00Z.")
+    str | None, typer.Option(metavar="TIME", help="Use this as the current time, as in 2030-01-31T06:00:00Z.")
 ]
 Parallelism = Annotated[int, typer.Option(min=1, max=256, metavar="N", help="How many steps run at once.")]

@@ -45,7 +45,7 @@ runs = typer.Typer()
 
 
 def _open(selection: Selection, offline: bool | None = None) -> tuple["Environment", bool]:
-    """Print the target. Gives the environment, and whether its pipelines run offline.
+    """Print the target, and return the environment, and whether its pipelines run offline.
 
     `offline` is None for a command that has no such option.
     """
@@ -73,7 +73,7 @@ def _names(kind: str, given: list[str] | None) -> list[str]:
 
 
 def _wait_seconds(wait: bool, timeout: str | None) -> float | None:
-    """None for not waiting. A timeout alone asks to wait."""
+    """Return how long to wait for a run, or None for not at all. --timeout implies --wait."""
     return seconds(timeout or _LONGEST_WAIT) if wait or timeout else None
 
 
@@ -95,7 +95,7 @@ def run(
         typer.Option(metavar="NAME=VALUE", help="An argument. Lists and objects are JSON. Repeatable."),
     ] = None,
     rerun: Annotated[
-        str | None, typer.Option(metavar="RUN_ID", help="Take up that run from the activity that failed.")
+        str | None, typer.Option(metavar="RUN_ID", help="Rerun this run from the activity that failed.")
     ] = None,
     wait: Wait = False,
     timeout: Timeout = None,
@@ -128,7 +128,7 @@ def run(
     at_most_one({"--data": bool(data), "--fresh": fresh})
     environment, offline = _open(selection, offline)
     if offline and rerun:
-        raise Failure("An offline run cannot be taken up again.", "Run the pipeline anew, without --rerun.")
+        raise Failure("An offline run cannot be taken up again.", "Run the pipeline again, without --rerun.")
     if offline:
         from factoryctl.views.offline import show_finished, show_step
         from factoryctl.workflows.offline import Offline, RunOptions

@@ -21,7 +21,7 @@ _FROM_TERRAFORM = {
     "--refresh-only": _DRIFT,
     "workspace": "Declare `environments` in factoryctl.yaml. Choose one with --env NAME or FACTORYCTL_ENV.",
 }
-# The parser goes by spelling, and so would offer `destroy` for `deploy`, and --prune for --dry-run.
+# The parser suggests by spelling alone, so it would offer `destroy` for `deploy`, and --prune for --dry-run.
 _SYNONYMS = {
     word: remedy
     for words, remedy in (

@@ -7,7 +7,7 @@ _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def seconds_in(duration: str) -> float | None:
-    """None if it is not a duration."""
+    """Return the seconds in a duration, or None if the text is not one."""
     if not re.fullmatch(f"(?:{_PART})+", duration.lower()):
         return None
     return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, duration.lower()))

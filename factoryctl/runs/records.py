@@ -43,9 +43,8 @@ def activity_record(activity: Body, redactor: Redactor) -> Body:
 
 
 def full_record(run: Body, activities: Iterable[Body], pipeline: Body, redactor: Redactor) -> Body:
-    parameters = redacted_arguments(
-        redactor, run.get("parameters") or {}, pipeline
-    )  # first, as the rest may quote them
+    # The arguments are redacted first, since the rest may quote them.
+    parameters = redacted_arguments(redactor, run.get("parameters") or {}, pipeline)
     return run_record(run, redactor) | {
         "parameters": parameters,
         "return_value": redactor.value(run.get("pipelineReturnValue") or {}),

@@ -73,10 +73,8 @@ class Suite:
             errors.append(case.report(("parameters", name), message, remedy))
 
         try:
-            given, expect = (
-                case.body.get("parameters") or {},
-                with_secrets(self.redactor, case.body.get("expect") or {}),
-            )
+            given = case.body.get("parameters") or {}
+            expect = with_secrets(self.redactor, case.body.get("expect") or {})
             refuse_exposed_secrets(given, pipeline.properties, report)
             arguments = checked_arguments(given, pipeline.properties, report, self.redactor)
         except Failure as failure:

@@ -1,4 +1,4 @@
-"""The runs of `triggers replay`, and the gaps that await it."""
+"""The runs of `triggers replay`, and the gaps that are not yet replayed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

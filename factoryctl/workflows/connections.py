@@ -160,4 +160,4 @@ def _judged(reply: Reply) -> tuple[Verdict, str]:
     )
     if succeeded is False:
         return Verdict.FAILED, said or "The service gave no reason."
-    return Verdict.UNTESTED, f"The service answered {reply.status} with no result. {said}".strip()
+    return Verdict.UNTESTED, f"The service returned {reply.status} with no result. {said}".strip()

@@ -140,10 +140,8 @@ class _Cutover:
         leaving, arriving = self.old.state.pause, self.new.state.pause
         pauses = [leaving, None if leaving is None or leaving.restore else arriving]
         rivals = {pause.rival for pause in pauses if pause and pause.rival}
-        return {*rivals, *running_partners(self.new.opened.session, self.old.name)} - {
-            self.old.name,
-            self.new.name,
-        }
+        others = {*rivals, *running_partners(self.new.opened.session, self.old.name)}
+        return others - {self.old.name, self.new.name}
 
     def _overlaps(self, destination: TriggerSnapshot, wanted: set[Address]) -> list[Risk]:
         if not (limited := cutover_plans.limited_pipelines(destination, wanted - destination.running)):

@@ -47,10 +47,8 @@ class _Side:
         self.name, self.lifecycle = session.environment.name, session.environment.lifecycle
         self.declared, self.state = session.declared, session.read_state().state
         self.notes = in_progress(session)
-        known = [
-            *self.declared,
-            *self.state.records,
-        ]  # alerts are left out: each is named for its environment
+        known = [*self.declared, *self.state.records]
+        # Alerts are left out, since each is named for its environment.
         self.live = listed(at for at in known if at.kind.home is not Home.GROUP).artifacts
         self.redactor = session.build_redactor(self.state, self.live)
 

@@ -105,7 +105,9 @@ def check_drift(session: Session) -> DriftReport:
         found[address] = drift_of(address, state.records[address], remote, lifecycle) or Drift(
             address, (Drifted.MODIFIED,)
         )
-        remedy = f"To let it go, remove it from the source. To take it back, add {address} to `scope`."
+        remedy = (
+            f"To stop managing it, remove it from the source. To keep managing it, add {address} to `scope`."
+        )
         notes.append(warning(f"{address} has been moved out of this project's `scope`.", remedy))
     for address in state.stopped.keys() - state.records.keys():
         found[address] = Drift(address, (Drifted.INTERRUPTED,))

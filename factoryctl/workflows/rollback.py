@@ -82,7 +82,10 @@ def _restore(opened: Deployment, serial: int | None, targets: Sequence[str], app
     state = opened.state
     serial = serial or next((one.run.serial for one in reversed(state.history) if one.overwrote), None)
     if serial is None or not history.find(state, serial).overwrote:
-        raise Failure("That overwrote nothing of anyone else's.", f"See `{opened.advised('history')}`.")
+        raise Failure(
+            "No change made outside factoryctl was overwritten by that apply.",
+            f"See `{opened.advised('history')}`.",
+        )
     effects, records = history.read_effects(opened.ledger.store, serial), dict(state.records)
     known = [*records.items(), *((at, Record(found)) for at, found in effects.found.items())]
     chosen = _among(opened, effects.found, targets, known, f"was overwritten by serial {serial}")

@@ -1,4 +1,4 @@
-"""Mermaid and DOT. Nodes get made-up ids, so that a name only ever stands inside a label."""
+"""Mermaid and DOT. Nodes get generated ids, so that a name only appears inside a label."""
 
 import re
 from collections.abc import Iterator

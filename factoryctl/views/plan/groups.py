@@ -38,9 +38,8 @@ class Group:
 
     @property
     def title(self) -> str:
-        return counted(len(self.members), self.members[0].address.kind.name) + " with one edit" * bool(
-            self.rows
-        )
+        members = counted(len(self.members), self.members[0].address.kind.name)
+        return f"{members} with one edit" if self.rows else members
 
 
 def renamed(plan: Plan) -> dict[Address, Address]:

@@ -87,17 +87,7 @@ def _change(change: Change) -> Body:
 
 
 def _restart(address: Address) -> Body:
-    entry = _entry(address, ["update"], (None, False), (None, True))
-    return entry | {
-        "reaches": [],
-        "needed_by": [],
-        "destinations": [],
-        "next_runs": [],
-        "notes": [],
-        "changed_secrets": [],
-        "unchecked_secrets": [],
-        "secrets": [],
-    }
+    return _change(Change(address, Action.UPDATE)) | _entry(address, ["update"], (None, False), (None, True))
 
 
 def drift_json(drift: Drift) -> Body:
