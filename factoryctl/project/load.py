@@ -8,22 +8,21 @@ from factoryctl.model.artifact import Artifact
 from factoryctl.model.definition import Definition
 from factoryctl.model.diagnostics import Diagnostic, Failure, Place
 from factoryctl.model.kinds import TRIGGER
-from factoryctl.model.tree import strings, without
+from factoryctl.model.tree import without
 from factoryctl.project.alerts import with_alerts
 from factoryctl.project.entry import Entry
 from factoryctl.project.environment import Environment
 from factoryctl.project.field_typos import field_typos
 from factoryctl.project.files import SourceFile
 from factoryctl.project.fragments import case_files
+from factoryctl.project.named_secrets import NamedSecrets, refuse_secrets_as_names
 from factoryctl.project.numbers import settle_numbers
 from factoryctl.project.overrides import apply_overrides, drop_trigger_state, refuse_stray_removals
 from factoryctl.project.placeholders import PLACEHOLDER
 from factoryctl.project.resources import expand_short_forms, fill_variables
 from factoryctl.project.scope import TOP
 from factoryctl.project.sources import read_sources
-from factoryctl.project.substitution import Substitution
 from factoryctl.project.trigger_selectors import select_pipelines
-from factoryctl.secrets.detect import is_secret, looks_random
 from factoryctl.secrets.extract import redact, secure_parameters
 
 Declared = dict[Address, Artifact]
@@ -111,22 +110,15 @@ def by_address(found: Iterable[Entry], errors: list[Diagnostic]) -> dict[Address
 def redacted(environment: Environment, entries: Mapping[Address, Entry]) -> dict[Address, Definition]:
     """The definitions to send, without their secrets and without the fields that the service owns."""
     secure = secure_parameters((address, entry.body) for address, entry in entries.items())
-    values = _named_secrets(environment.substitution)
-    return {
-        at: redact(at, without(entry.body, *at.kind.server_owned), environment.secret_values, secure, values)
-        for at, entry in entries.items()
+    named, environ = NamedSecrets(environment.substitution), environment.secret_values
+    definitions = {
+        at: redact(
+            at, without(one.body, *at.kind.server_owned), environ, secure, named.random, named.filled_in(one)
+        )
+        for at, one in entries.items()
     }
-
-
-def _named_secrets(substitution: Substitution) -> list[str]:
-    """Return the random-looking values of variables, fields and arguments that have secret-like names."""
-    named = [*((name, one.value) for name, one in substitution.variables.items()), *substitution.fields_used]
-    texts = dict.fromkeys(  # ${var.db.password} too
-        (str(path[-1]), text) for name, value in named for path, text in strings(value, (name,))
-    )
-    return [
-        text for name, text in texts if is_secret(name, text) and looks_random(text) and "://" not in text
-    ]
+    refuse_secrets_as_names(entries, definitions.values())
+    return definitions
 
 
 def _variable_typos(environment: Environment) -> list[Diagnostic]:

@@ -17,6 +17,7 @@ from factoryctl.project.documents import EACH, KEYWORDS, ONLY, Document
 from factoryctl.project.entry import Entry
 from factoryctl.project.environment import Environment
 from factoryctl.project.fragments import TESTS_FOLDER
+from factoryctl.project.named_secrets import NamedSecrets
 from factoryctl.project.placeholders import may_hold_placeholders
 from factoryctl.project.scope import NOT_LOADED, TOP, Written
 
@@ -82,6 +83,7 @@ def fill_variables(environment: Environment, entries: list[Entry]) -> list[Diagn
                 entry.body = substitution.apply(
                     entry.body, partial(report, entry), (), entry.source_map, scope
                 )
+    NamedSecrets(substitution).refuse_in_names(entries)
     return errors
 
 

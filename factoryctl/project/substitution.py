@@ -38,7 +38,7 @@ class Substitution:
         self._variables = Fields(
             {name: (Written(value, SourceMap(origin)), None) for name, (value, origin) in variables.items()}
         )
-        self.fields_used: list[tuple[str, Json]] = []  # and arguments, as written; one may be a secret
+        self.values_used: list[tuple[str, Json]] = []  # of variables, fields and arguments, by name
         self.rows: list[tuple[Row, Fields]] = []  # of every `each` that has been expanded
         self._resolving: list[tuple[Fields, str]] = []
         self.budget = Budget()
@@ -271,6 +271,7 @@ class Substitution:
         if name not in fields.filled:
             fields.read.add(name)
             fields.filled[name] = _measured(*self._resolve(fields, space, name))
+            self.values_used.append((name, fields.filled[name].value))
         if keys:
             value, source_map, *_ = fields.filled[name]
             for at, key in enumerate(keys):
@@ -287,8 +288,6 @@ class Substitution:
 
     def _resolve(self, fields: Fields, space: str, name: str) -> tuple[Json, SourceMap]:
         written, cause = fields.written[name]
-        if cause and cause is not Cause.KEY:
-            self.fields_used.append((name, written.value))
         if type(written.value) is str and "${" not in written.value:
             return written.value, written.own_map(cause)
         chain = [one for owner, one in self._resolving if owner is fields]

@@ -95,7 +95,7 @@ TEXTS = [
     "USE d\nUPDATE users SET\n  password = new_password\nFROM s",
     "UPDATE U SET PASSWORD=NEW_PASSWORD, PW=S.PW WHERE PWD=@P AND PASS=1",
     "pass=2\nfirst_pass=full\nBYPASS=cache\nupw=a",
-    'env OLDPWD=/home PW=$1 DB_PASS="$2" run',
+    'cd /tmp && OLDPWD=/home PW=$1 DB_PASS="$2" run',
     "def login(\n    password: str\n)",
     "Password: ask the team that owns the server.",
     "SELECT 'x PW=' + p + ' y' FROM c",
