@@ -162,6 +162,7 @@ REPORTS = {
                     since="string",
                     until=value("string null", "Null if it is still stopped."),
                     may_miss_events="boolean",
+                    first_missed_run=value("string null", "The first scheduled run that fell due in it."),
                 )
             ),
         },

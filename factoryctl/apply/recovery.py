@@ -63,7 +63,7 @@ class Recovery:
 
     def started(self, address: Address, body: Body) -> None:
         if since := self.state.stopped.get(address):
-            self.downtimes.append(Downtime(address, since, now(), listens_for_events(body)))
+            self.downtimes.append(Downtime(address, since, now(), body))
         self.ledger.switched(address, running=True)
 
     def restore_all(self, parallelism: int, pending: Iterable[Address] = ()) -> list[Diagnostic]:
@@ -117,7 +117,7 @@ class Recovery:
             at: self.state.records[at].sent.body for at in self.state.stopped if at in self.state.records
         }
         return self.downtimes + [
-            Downtime(address, since, None, listens_for_events(bodies.get(address, {})))
+            Downtime(address, since, None, bodies.get(address, {}))
             for address, since in self.state.stopped.items()
         ]
 

@@ -1,16 +1,20 @@
 """The progress events and the final report of an apply."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import Protocol
 
 from factoryctl.model.address import Address
 from factoryctl.model.definition import Definition
 from factoryctl.model.diagnostics import Diagnostic, warning
+from factoryctl.model.events import listens_for_events
 from factoryctl.model.kinds import ACTION_GROUP
-from factoryctl.model.tree import mappings_in
+from factoryctl.model.schedule import due_between
+from factoryctl.model.times import utc_text
+from factoryctl.model.tree import Body, mappings_in
 from factoryctl.plan.plan import Change, Step, totals_of
-from factoryctl.state.state import Command, Outcome
+from factoryctl.state.state import Command, Outcome, now
 
 
 class Status(StrEnum):
@@ -34,7 +38,17 @@ class Downtime:
     address: Address
     since: str
     until: str | None  # None if it is still stopped
-    misses_events: bool
+    body: Body = field(repr=False)
+
+    @property
+    def misses_events(self) -> bool:
+        return listens_for_events(self.body)
+
+    @property
+    def missed_run(self) -> str | None:
+        """The time of the first scheduled run that fell due in it."""
+        since, until = map(datetime.fromisoformat, (self.since, self.until or now()))
+        return next(map(utc_text, due_between(self.body, since, until)), None)
 
 
 @dataclass

@@ -15,7 +15,6 @@ from factoryctl.apply.recovery import still_stopped
 from factoryctl.apply.report import Downtime, Report, Status, Watcher
 from factoryctl.model.address import Address
 from factoryctl.model.diagnostics import Failure
-from factoryctl.model.events import listens_for_events
 from factoryctl.plan.order import operations
 from factoryctl.plan.plan import Change, Phase, Plan, Step
 from factoryctl.state.state import Command, Operation, now
@@ -96,8 +95,8 @@ class Scheduler:
         ]
         for new, old in self.renames.items():
             if new in self.state.started and (since := self.state.stopped.get(old)):
-                misses_events = listens_for_events(self.state.records[new].sent.body)
-                self.recovery.downtimes.append(Downtime(new, since, now(), misses_events))
+                body = self.state.records[new].sent.body
+                self.recovery.downtimes.append(Downtime(new, since, now(), body))
         self.operations.ledger.finish_switch(stopped, self.renames)
 
     def _undo_statuses(self) -> None:

@@ -39,7 +39,9 @@ def downtime_lines(downtimes: Iterable[Downtime]) -> Iterator[Line]:
         missed = (
             " Events in that time, such as files that landed, may have been missed: see `triggers replay`."
         )
-        yield [(text, ""), (missed if down.misses_events else "", "yellow")]
+        if due := down.missed_run:
+            missed = f" Its run of {due} fell due in that time. Azure makes up no runs: start it with `run`."
+        yield [(text, ""), (missed if down.misses_events or due else "", "yellow")]
 
 
 def _lines(report: Report) -> Iterator[Line]:
@@ -113,6 +115,7 @@ def _document(report: Report) -> Body:
                 "since": down.since,
                 "until": down.until,
                 "may_miss_events": down.misses_events,
+                "first_missed_run": down.missed_run,
             }
             for down in sorted(report.downtimes, key=lambda one: one.address)
         ],

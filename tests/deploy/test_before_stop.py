@@ -50,6 +50,12 @@ def test_a_run_that_is_far_off_delays_nothing(deployed):
     assert stopped_at(deployed) < DUE
 
 
+def test_a_run_that_fell_due_in_a_long_stop_is_named(deployed, monkeypatch):
+    monkeypatch.setattr("factoryctl.apply.operations.now", lambda: "2021-03-01T05:00:00.000Z")
+    deployed.declare(**factory(triggers={"Daily": schedule() | {"description": "New"}}))
+    assert "Its run of 2021-03-01T06:00:00Z fell due" in deployed.apply().out
+
+
 def change_runtime_during_a_run(project, seconds):
     settings = {
         "connectVia": reference("IntegrationRuntime", "Ssis"),
