@@ -7,6 +7,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Any, TypeAlias, TypeVar
 
+from factoryctl.expressions.dotnet.date_formats import write_utc
 from factoryctl.offline.errors import NeedsInput
 
 T = TypeVar("T")
@@ -43,7 +44,7 @@ class Clock:
 
     def text(self, seconds: float) -> str:
         """A time as the service writes it."""
-        return time_text(self.at(seconds))
+        return write_utc(self.at(seconds))
 
     def after(self, seconds: float) -> float:
         """The time for a process to yield, in order to sleep this long."""
@@ -80,7 +81,3 @@ class Clock:
 
     def _schedule(self, time: float, task: Task) -> None:
         heappush(self._due, (time, task.rank, next(self._numbers), task))
-
-
-def time_text(time: datetime) -> str:
-    return f"{time.year:04}-{time:%m-%dT%H:%M:%S.%f}0Z"

@@ -105,8 +105,10 @@ def _switch(scope: ActivityScope, settings: Body) -> Process[Body]:
     cases = [(index, case_value(case)) for index, case in mappings_in(step.activity.settings.get("cases"))]
     chosen = next((index for index, text in cases if text == value), None)
     if chosen is None and any(text.lower() == value.lower() for _, text in cases):
-        doubt = "A case differs from the value only in letter case. The default ran; the service may differ."
-        scope.world.races.note(step, step.name, doubt)
+        raise NeedsInput(
+            "A case differs from the value only in letter case. The service may match it.",
+            "Put toLower() around the value, and write the cases in lower case.",
+        )
     scope.row.note = "default" if chosen is None else f"case {value}"
     branch = ("defaultActivities",) if chosen is None else ("cases", chosen, "activities")
     return _container_output((yield from _enter(scope, branch)), {"expression": value})

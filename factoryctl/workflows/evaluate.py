@@ -6,9 +6,8 @@ from pathlib import Path
 from random import Random
 
 from factoryctl.expressions.context import KEYS, GivenContext
-from factoryctl.expressions.dotnet.date_formats import write_timestamp
+from factoryctl.expressions.dotnet.date_formats import write_utc
 from factoryctl.expressions.dotnet.json import write_json
-from factoryctl.expressions.dotnet.timestamps import Timestamp
 from factoryctl.expressions.evaluate import evaluate
 from factoryctl.expressions.find import references_in
 from factoryctl.expressions.syntax import ExpressionError
@@ -35,11 +34,7 @@ def evaluate_text(
     given, arguments = _read_context(context_file) if context_file else {}, given_parameters(assignments)
     moment = now or datetime.now(UTC)
     system = dict.fromkeys(("RunId", "GroupId", "TriggerId"), _NO_RUN)
-    system |= {
-        "TriggerType": "Manual",
-        "TriggerName": "Manual",
-        "TriggerTime": write_timestamp(Timestamp.of(moment)),
-    }
+    system |= {"TriggerType": "Manual", "TriggerName": "Manual", "TriggerTime": write_utc(moment)}
     values: Body = {} if context_file and not pipeline else {"system": system}
     uses_globals = any(each.to == "globalParameter" for each in references_in(text))
     if pipeline or (uses_globals and "globalParameters" not in given):

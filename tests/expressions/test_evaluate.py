@@ -102,6 +102,23 @@ def test_what_would_exhaust_the_machine_is_refused(text, item):
         value(text, item=item)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"@formatDateTime('2030-03-01', '{form}', 'de-DE')" for form in ("d", "G", "ddd", "d MMM")),
+        "@greater('ё', 'я')",
+        "@indexOf('cafe\u0301', 'é')",
+    ],
+)
+def test_what_might_differ_from_the_service_is_refused(text):
+    with pytest.raises(LimitError):
+        value(text)
+
+
+def test_other_alphabets_compare_where_their_letters_do_not_decide():
+    assert value("@and(less('я1', 'я2'), less('1', 'я'), lessOrEquals('я', 'я'))") is True
+
+
 def test_the_deepest_expression_that_parses_can_be_evaluated():
     assert value("@" + "add(1," * 200 + "0" + ")" * 200) == 200
 

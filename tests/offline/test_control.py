@@ -71,11 +71,11 @@ def test_a_value_of_the_wrong_kind_fails_the_activity(local, step, cause):
     assert cause in local.run(step)["message"]
 
 
-def test_switch_minds_letter_case_and_says_when_that_decided(local):
+def test_switch_stops_where_letter_case_would_decide(local):
     assert local.run(switch("@toLower('A')"))["variables"]["text"] == "case"
-    run = local.run(switch("@toUpper('a')"))
-    assert run["variables"]["text"] == "default"
-    assert "letter case" in run["warnings"][0]
+    local.declare(switch("@toUpper('a')"))
+    assert "only in letter case" in local.start(code=1).err
+    assert local.run(switch("@toUpper('b')"))["variables"]["text"] == "default"
 
 
 def test_filter_has_its_own_item_inside_a_loop(local):

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from factoryctl.expressions.dotnet.timestamps import DAYS, MONTHS
 from factoryctl.expressions.syntax import LimitError
@@ -14,8 +14,7 @@ _CLDR_FIELD = re.compile(r"'[^']*'|([A-Za-z])\1*|[/:]")
 _CLDR_FIELDS = {"y": "yyyy", "E": "dddd", "c": "dddd", "a": "tt", "B": "tt", "G": "g"}
 
 
-@dataclass(frozen=True)
-class Culture:
+class Culture(NamedTuple):
     patterns: Mapping[str, str]  # for the standard formats d, D, t, T, M and Y
     days: tuple[Sequence[str], ...]  # short, then long
     months: tuple[Sequence[str], ...]
@@ -24,6 +23,7 @@ class Culture:
     era: str = "AD"
     date_separator: str = "/"
     time_separator: str = ":"
+    is_exact: bool = True  # Babel's short dates and short names are not always those of .NET
 
 
 _ENGLISH_MONTHS = ([name[:3] for name in MONTHS], MONTHS)
@@ -40,8 +40,7 @@ _ENGLISH = Culture(
     _ENGLISH_MONTHS,
     _ENGLISH_MONTHS,
 )
-_INVARIANT = replace(
-    _ENGLISH,
+_INVARIANT = _ENGLISH._replace(
     patterns={"d": "MM/dd/yyyy", "D": "dddd, dd MMMM yyyy", "t": "HH:mm", "T": "HH:mm:ss"}
     | {"M": "MMMM dd", "Y": "yyyy MMMM"},
     era="A.D.",
@@ -82,6 +81,7 @@ def culture(name: str) -> Culture:
         locale.eras["abbreviated"][1],
         _separator(patterns["d"], "dMy"),
         _separator(patterns["T"], "Hhms"),
+        is_exact=False,
     )
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from datetime import datetime
 from functools import lru_cache
 from operator import attrgetter
 
 from factoryctl.expressions.dotnet.cultures import DEFAULT, Culture, culture
 from factoryctl.expressions.dotnet.timestamps import Timestamp
 from factoryctl.expressions.limits import check_length
-from factoryctl.expressions.syntax import ExpressionError
+from factoryctl.expressions.syntax import ExpressionError, LimitError
 
 _Field = Callable[[Timestamp], str | None]  # None is a zero fraction: the point before it is dropped
 _FIXED = {
@@ -37,10 +38,16 @@ def write_timestamp(stamp: Timestamp, pattern: str = "o", locale: str = DEFAULT)
     return text
 
 
+def write_utc(moment: datetime, pattern: str = "o") -> str:
+    """Write a time in UTC, by default as 2030-01-31T06:00:00.0000000Z."""
+    return write_timestamp(Timestamp.of(moment), pattern)
+
+
 @lru_cache(maxsize=1024)
 def _compiled(pattern: str, locale: str) -> list[str | _Field]:
     check_length(len(pattern) * 100)
     names = culture("" if pattern in _FIXED else locale)
+    has_short_date = len(pattern) < 2 and "d" in _COMBINED.get(pattern, pattern)
     if pattern in _FIXED:
         pattern = _FIXED[pattern]
     elif len(pattern) < 2:
@@ -50,6 +57,9 @@ def _compiled(pattern: str, locale: str) -> list[str | _Field]:
             )
         pattern = " ".join(names.patterns[letter] for letter in _COMBINED.get(pattern, pattern))
     tokens = list(_TOKEN.finditer(pattern))
+    if not names.is_exact and (has_short_date or any(token[0] in ("ddd", "MMM") for token in tokens)):
+        message = "How the service writes short dates and short names is known only for the locale en-US."
+        raise LimitError(message, advice="Write out the fields, as in dd.MM.yyyy or d MMMM yyyy.")
     has_day = any(token[0] in ("d", "dd") for token in tokens)
     parts: list[str | _Field] = []
     for token in tokens:

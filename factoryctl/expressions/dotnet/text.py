@@ -13,6 +13,7 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 # The order of the Unicode Collation Algorithm. All of these come before digits and letters.
 _SYMBOLS = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _RANKS = {symbol: rank for rank, symbol in enumerate(_SYMBOLS)}
+_LETTERS = 0x200000  # added to the code of a letter or a digit, to rank it after every symbol
 _LIGATURES = str.maketrans(
     {"ß": "s\u0300s", "æ": "a\u0300e", "Æ": "A\u0300E", "œ": "o\u0300e", "Œ": "O\u0300E"}
     | {letter: f"{base}\u0338" for letter, base in zip("øØłŁđĐ", "oOlLdD", strict=True)}
@@ -55,19 +56,34 @@ def _each(text: str, *changes: Callable[[str], str]) -> str:
     return text.translate(table)
 
 
-def sort_key(text: str) -> tuple[list[int], list[str], list[bool]]:
-    """Order by letters, then by accents, then with lower case first. It is exact for Latin scripts."""
+def searchable(text: str) -> str:
+    """Return the text in upper case, for a search that ignores letter case."""
+    if not unicodedata.is_normalized("NFC", text):
+        raise LimitError("Text with an accent that is apart from its letter cannot be searched.")
+    return upper(text)
+
+
+def compare(left: str, right: str) -> int:
+    """Return -1, 0 or 1, as `left` sorts before, with or after `right`."""
+    first, second = _sort_key(left), _sort_key(right)
+    deciding = next((pair for pair in zip(first[0], second[0], strict=False) if pair[0] != pair[1]), ())
+    if any(rank > _LETTERS + 127 for rank in deciding) and min(deciding) > _LETTERS + ord("9"):
+        raise LimitError("The order of letters outside the Latin alphabet is not known.")
+    return (first > second) - (first < second)
+
+
+def _sort_key(text: str) -> tuple[list[int], list[str], list[bool]]:
+    """Order by letters, then by accents, then with lower case first."""
     letters: list[int] = []
     accents: list[str] = []
     cases: list[bool] = []
     for character in unicodedata.normalize("NFKD", text.translate(_LIGATURES)):
         category = unicodedata.category(character)
         if category == "Mn" and accents:
-            accents[-1] += (
-                chr(ord(character) ^ 1) if character in "\u0300\u0301" else character
-            )  # acute first
+            # An acute accent sorts before a grave one.
+            accents[-1] += chr(ord(character) ^ 1) if character in "\u0300\u0301" else character
         elif character in _RANKS or category[0] != "C":
-            base = 0x200000 if character.isalnum() or character == "\ufffd" else len(_RANKS)
+            base = _LETTERS if character.isalnum() or character == "\ufffd" else len(_RANKS)
             letters.append(_RANKS.get(character, base + ord(character.lower()[0])))
             accents.append("")
             cases.append(character.isupper())

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from factoryctl.expressions.context import Context
 from factoryctl.expressions.dotnet.cultures import DEFAULT
-from factoryctl.expressions.dotnet.date_formats import write_timestamp
+from factoryctl.expressions.dotnet.date_formats import write_timestamp, write_utc
 from factoryctl.expressions.dotnet.timestamps import TICKS_IN_SECOND, Timestamp, read_timestamp
 from factoryctl.expressions.library.registry import function
 from factoryctl.expressions.syntax import ExpressionError
@@ -18,7 +18,7 @@ _OUT_OF_RANGE = "The result is outside the years 1 to 9999."
 
 @function("utcNow")
 def utc_now(context: Context, form: str = "o") -> str:
-    return write_timestamp(Timestamp.of(context.now()), form)
+    return write_utc(context.now(), form)
 
 
 @function("formatDateTime")

@@ -1,7 +1,7 @@
 """Conditions and comparisons."""
 
 from factoryctl.expressions.context import Context
-from factoryctl.expressions.dotnet.text import sort_key
+from factoryctl.expressions.dotnet.text import compare
 from factoryctl.expressions.library.registry import Compiled, function
 from factoryctl.expressions.syntax import ExpressionError
 from factoryctl.expressions.values import identity, type_name
@@ -72,9 +72,9 @@ def less_or_equals(left: int | float | str, right: int | float | str) -> bool:
 
 def _order(left: Json, right: Json) -> int:
     if type(left) is type(right) is str:
-        left, right = sort_key(left), sort_key(right)
-    elif str in (type(left), type(right)):
+        return compare(left, right)
+    if str in (type(left), type(right)):
         raise ExpressionError("Text cannot be compared with a number.", advice="Convert it with int().")
-    elif type(left) is not type(right):
+    if type(left) is not type(right):
         left, right = float(left), float(right)
     return int(left > right) - int(left < right)

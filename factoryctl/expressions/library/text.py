@@ -3,7 +3,7 @@
 import uuid
 
 from factoryctl.expressions.context import Context
-from factoryctl.expressions.dotnet.text import WHITE_SPACE, lower, sliced, units, upper
+from factoryctl.expressions.dotnet.text import WHITE_SPACE, lower, searchable, sliced, units, upper
 from factoryctl.expressions.library.registry import function
 from factoryctl.expressions.limits import check_length
 from factoryctl.expressions.syntax import ExpressionError
@@ -21,22 +21,22 @@ def concat(first: Json, *others: Json) -> str:
 
 @function("startsWith")
 def starts_with(text: str, start: str) -> bool:
-    return upper(text).startswith(upper(start))
+    return searchable(text).startswith(searchable(start))
 
 
 @function("endsWith")
 def ends_with(text: str, end: str) -> bool:
-    return upper(text).endswith(upper(end))
+    return searchable(text).endswith(searchable(end))
 
 
 @function("indexOf")
 def index_of(text: str, part: str) -> int:
-    return units(upper(text)).find(units(upper(part)))
+    return units(searchable(text)).find(units(searchable(part)))
 
 
 @function("lastIndexOf")
 def last_index_of(text: str, part: str) -> int:
-    return units(upper(text)).rfind(units(upper(part)))
+    return units(searchable(text)).rfind(units(searchable(part)))
 
 
 @function("replace")

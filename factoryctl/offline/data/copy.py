@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from factoryctl.expressions.dotnet.date_formats import write_utc
 from factoryctl.model.diagnostics import counted
 from factoryctl.model.tree import Body
 from factoryctl.offline.call import Call, Dataset
-from factoryctl.offline.clock import time_text
 from factoryctl.offline.data import tables
 from factoryctl.offline.data.failures import translated
 from factoryctl.offline.data.formats import has_format
@@ -113,7 +113,7 @@ def _output(call: Call, counts: Body, origin: Dataset, target: Dataset) -> Body:
         "source": {"type": origin.service.type},
         "sink": {"type": target.service.type},
         "status": "Succeeded",
-        "start": time_text(call.now),
+        "start": write_utc(call.now),
         "duration": SECONDS,
     }
     return {

@@ -47,6 +47,7 @@ class Store:
         self._workspace = workspace
         self._connections: dict[tuple[str, str], Body] = {}
         self._scratch: Path | None = None
+        self._exact: set[Path] = set()  # paths whose letter case is that on the disk
 
     def __enter__(self) -> Store:
         return self
@@ -65,8 +66,22 @@ class Store:
             )
         if Path(os.path.realpath(path)) != path:
             raise self._link(path)
+        self._check_case(path)
         self._workspace.used.add("/".join(names))
         return path
+
+    def _check_case(self, path: Path) -> None:
+        """Stop if only this disk's disregard for letter case finds the path. Most stores would not."""
+        while path != self.root and path not in self._exact:
+            if os.path.exists(path):
+                swapped = path.with_name(path.name.swapcase())
+                if os.path.exists(swapped) and path.name not in os.listdir(path.parent):
+                    raise NeedsInput(
+                        f"{self.label(path)} is in the data folder with another letter case.",
+                        "This disk cannot tell the two apart, and the service does. Make them the same.",
+                    )
+                self._exact.add(path)
+            path = path.parent
 
     def label(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -83,6 +98,7 @@ class Store:
                 raise self._link(folder / entry.name)
         children = [folder / entry.name for entry in entries]
         self._workspace.used.update(map(self.label, children))
+        self._exact.update(children)
         self.note_listed(folder)
         return children
 

@@ -10,6 +10,7 @@ from factoryctl.offline.sql.types import Value, let
 
 # Punctuation sorts before digits. Unicode text has its own order for it, and passes over - and '.
 _PUNCTUATION = {False: " " + string.punctuation, True: ' !"#$%&()*,./:;?@[\\]^_`{|}~+<=>'}
+_LIGATURES = {"æ": "ae", "œ": "oe", "ß": "ss", "þ": "th"}
 _LOW = "".join(map(chr, range(1, 34)))
 
 
@@ -31,8 +32,22 @@ def sort_key(value: Value) -> str:
     marks = _PUNCTUATION[value.type.is_unicode]
     source, target = literal(marks + "-'" * value.type.is_unicode), literal(_LOW[: len(marks)])
     return let(
-        equality_key(value),
-        lambda text: f"translate(strip_accents({text}), {source}, {target}) || chr(0) || {text}",
+        equality_key(value), lambda text: f"translate({_latin(text)}, {source}, {target}) || chr(0) || {text}"
+    )
+
+
+def _latin(text: str) -> str:
+    """Return lower-case text in ASCII, with symbols as punctuation. Other alphabets are refused."""
+    plain = f"translate(strip_accents({text}), 'øđðłħ', 'oddlh')"
+    for ligature, letters in _LIGATURES.items():
+        plain = f"replace({plain}, '{ligature}', '{letters}')"
+    refusal = refusing("the order of '{}', which has letters outside the Latin alphabet", text)
+    return let(
+        plain,
+        lambda name: (
+            f"if(regexp_matches({name}, '[^\\PL[:ascii:]]'), {refusal}, "
+            f"regexp_replace({name}, '[^[:ascii:]]', '~', 'g'))"
+        ),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from sqlglot import exp
 
@@ -105,8 +106,13 @@ def named_relation(parts: Sequence[str], context: Context) -> Relation:
     """Return a table or a view."""
     found = context.find(parts)
     if found and found.kind == "V":
-        return query(tree(found.text), top_scope(replace(context, variables={}, schema=found.schema)))
-    return (not found and system.view(context, parts)) or table_relation(context.table(parts), context)
+        return _view(context, found)
+    listing = None if found else system.view(context, parts, partial(_view, context))
+    return listing or table_relation(context.table(parts), context)
+
+
+def _view(context: Context, view: Object) -> Relation:
+    return query(tree(view.text), top_scope(replace(context, variables={}, schema=view.schema)))
 
 
 def from_clause(first: Node, joins: Sequence[Node], scope: QueryScope) -> tuple[str, QueryScope]:
@@ -226,8 +232,8 @@ def _selected(item: Node, scope: QueryScope) -> _Output:
         raise SqlError(f"There is no table for {table}{'.' * bool(table)}* to select from.")
     if item.parent and isinstance(item.parent.parent, exp.Exists):
         return [("", value(exp.Null(), scope))]
-    if partial := next((source.relation.partial for source in sources if source.relation.partial), ""):
-        raise Unsupported(f"* from {partial}")
+    if view := next((source.relation.partial for source in sources if source.relation.partial), ""):
+        raise Unsupported(f"* from {view}")
     return [
         (name, scope.grouped(column, name))
         for source in sources

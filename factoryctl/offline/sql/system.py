@@ -8,7 +8,7 @@ from factoryctl.offline.sql.conversion import as_text, convert
 from factoryctl.offline.sql.errors import SqlError, SqlProblem, Unsupported
 from factoryctl.offline.sql.scope import Context, Relation
 from factoryctl.offline.sql.tokens import name_parts
-from factoryctl.offline.sql.types import BIGINT, BIT, INT, MAX, SYSNAME, Type, Value, constant
+from factoryctl.offline.sql.types import BIGINT, BIT, INT, MAX, NULL, SYSNAME, Type, Value, constant
 
 _TYPE_IDS = {
     "uniqueidentifier": 36,
@@ -36,8 +36,8 @@ _TYPE_IDS = {
 _DATABASE_ID = 5
 
 
-def view(context: Context, parts: Sequence[str]) -> Relation | None:
-    """Return a system view, or None if the name is not in a system schema."""
+def view(context: Context, parts: Sequence[str], read: Callable[[Object], Relation]) -> Relation | None:
+    """Return a system view, or None if the name is not in a system schema. `read` translates a view."""
     name = key_of(parts)
     if not name.startswith(("sys.", "information_schema.", "dbo.sysobjects", "dbo.syscolumns")):
         return None
@@ -45,7 +45,11 @@ def view(context: Context, parts: Sequence[str]) -> Relation | None:
     objects = list(catalog.objects.values())
     context.used.update(map(str, objects))
     tables = [found for found in objects if found.kind == "U"]
-    columns = [(table, at, column) for table in tables for at, column in enumerate(table.columns, 1)]
+    columns = [
+        (one, at, column)
+        for one in (objects if name.endswith(".columns") else ())
+        for at, column in enumerate(_view_columns(one, read) if one.kind == "V" else one.columns, 1)
+    ]
     indexes = [(table, at, index) for table in tables for at, index in enumerate(table.indexes, 2)]
 
     def of(kinds: Mapping[str, Type], rows: Iterable[Sequence[object]]) -> Relation:
@@ -133,6 +137,13 @@ def view(context: Context, parts: Sequence[str]) -> Relation | None:
                 ),
             )
     raise Unsupported(f"the system view {'.'.join(parts)}")
+
+
+def _view_columns(found: Object, read: Callable[[Object], Relation]) -> list[Column]:
+    try:
+        return [Column(name, INT if kind == NULL else kind) for name, kind in read(found).columns]
+    except SqlError as error:  # the query on the catalog would not fail in SQL Server
+        raise Unsupported(f"the columns of the view {found} ({error})") from None
 
 
 def _length(column: Column) -> int | None:

@@ -1,5 +1,6 @@
 """Lookup, GetMetadata, Validation and Delete on files."""
 
+import os
 from datetime import timedelta
 
 import pytest
@@ -23,6 +24,16 @@ def test_lookup_has_the_limits_of_the_service(lake):
     lake.put("a.json", [{"a": "x" * 1_000_000}] * 5)
     with pytest.raises(ActivityFailed, match="4 MB"):
         lake.lookup(json("a.json"))
+
+
+def test_a_disk_that_ignores_letter_case_does_not_hide_a_wrong_path(lake, monkeypatch):
+    lake.put("in/a.csv", "id\n1\n")
+    on_disk = {str(path).lower() for path in lake.workspace.folder.rglob("*")}
+    monkeypatch.setattr(os.path, "exists", lambda path: str(path).lower() in on_disk)
+    assert lake.lookup(text("in/a.csv")) == [{"id": "1"}]
+    for name in ("in/A.csv", "In/a.csv"):
+        with pytest.raises(NeedsInput, match="another letter case"):
+            lake.lookup(text(name))
 
 
 def test_metadata_of_a_file(lake):

@@ -255,3 +255,21 @@ def test_change_tracking_gives_the_net_change_of_each_key(sql):
     assert sql(changes.format(0)) == [(1, "U"), (2, "D"), (3, "U"), (5, "I")]
     assert sql(changes.format(3)) == [(3, "I")]
     assert sql("TRUNCATE TABLE T SELECT CHANGE_TRACKING_MIN_VALID_VERSION(OBJECT_ID('T'))") == [(5,)]
+
+
+def test_text_sorts_by_its_latin_letters_and_other_alphabets_are_refused(shared_sql):
+    words = ["€5", "9", "Ærø", "af", "éa", "eb", "Øl", "om", "ßa", "st", "z"]
+    rows = ", ".join(f"(N'{word}')" for word in reversed(words))
+    assert shared_sql(f"SELECT w FROM (VALUES {rows}) v(w) ORDER BY w") == [(word,) for word in words]
+    with pytest.raises(Unsupported, match="outside the Latin alphabet"):
+        shared_sql("SELECT w FROM (VALUES (N'я'), (N'ё')) v(w) ORDER BY w")
+    assert shared_sql("SELECT 1 WHERE N'я' = N'Я'") == [(1,)]
+
+
+def test_the_catalog_lists_the_columns_of_views(sql):
+    sql("CREATE TABLE T (Id int, Name nvarchar(9))\nGO\nCREATE VIEW V AS SELECT Name AS Label FROM T")
+    listed = "SELECT COLUMN_NAME, DATA_TYPE FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = 'V'"
+    assert sql(listed) == [("Label", "nvarchar")]
+    assert sql("SELECT name FROM sys.columns WHERE object_id = OBJECT_ID('V')") == [("Label",)]
+    with pytest.raises(Unsupported, match=r"the columns of the view dbo\.V"):
+        sql(f"DROP TABLE T; {listed}")
