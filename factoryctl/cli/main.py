@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -99,6 +100,12 @@ def _internal(error: Exception) -> Failure:
     )
 
 
+def _end_line_and_interrupt(*_: object) -> None:
+    """Handle Ctrl-C at a terminal, which echoes `^C` with no line break."""
+    os.write(sys.stderr.fileno(), b"\n")
+    raise KeyboardInterrupt
+
+
 def run() -> None:
     # A command builds large trees without cycles and then ends, so collecting only costs time. This and the
     # freeze save about 40% of the CPU time of a plan of 1,000 artifacts.
@@ -111,6 +118,8 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.stderr.isatty() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _end_line_and_interrupt)
     code = main(sys.argv[1:])
     gc.freeze()  # spares the collection at exit
     sys.exit(code)

@@ -128,7 +128,9 @@ def run(
     at_most_one({"--data": bool(data), "--fresh": fresh})
     environment, offline = _open(selection, offline)
     if offline and rerun:
-        raise Failure("An offline run cannot be taken up again.", "Run the pipeline again, without --rerun.")
+        raise Failure(
+            "An offline run cannot be rerun from its failure.", "Run the pipeline again, without --rerun."
+        )
     if offline:
         from factoryctl.views.offline import show_finished, show_step
         from factoryctl.workflows.offline import Offline, RunOptions

@@ -27,8 +27,9 @@ def show_preview(runs: Sequence[Body], output_format: Format) -> None:
 
 
 def show_replay(report: "ReplayReport", output_format: Format) -> None:
+    if failed := has_errors(report.diagnostics):
+        terminal.note([""])  # after Ctrl-C, this ends the line of `^C`
     warn(report.diagnostics)
-    failed = has_errors(report.diagnostics)
     if output_format is Format.JSON:
         document = {"errored": failed, "runs": report.runs, "cleared": list(map(gap_json, report.cleared))}
         terminal.result_json(envelope(report.diagnostics) | document)

@@ -34,6 +34,15 @@ def test_only_yes_goes_ahead(project, answer):
     assert project.writes() == []
 
 
+def test_the_error_after_ctrl_c_has_its_own_line(project):
+    project.declare(**factory())
+    child = at_terminal(project, "apply", "--no-color")
+    child.expect("goes ahead: ")
+    child.sendintr()
+    code, rest = ending(child)
+    assert (code, rest.splitlines()[-1]) == (1, "Error: Interrupted.")
+
+
 def test_yes_at_the_prompt_accepts_the_risks_that_it_names(deployed):
     deployed.portal.put("datasets", "Csv", dataset(file="hotfix.csv"))
     child = at_terminal(deployed, "apply")

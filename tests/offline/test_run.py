@@ -89,7 +89,7 @@ def test_offline_uses_the_variables_of_an_environment_and_contacts_nothing(proje
         (["Main", "--param", "n=x"], "must be a whole number"),
         (["Main", "--param", "n=1", "--now", "soon"], "is not a time"),
         (["Main", "--given", "absent.yaml"], "cannot be read"),
-        (["--rerun", "x"], "cannot be taken up again"),
+        (["--rerun", "x"], "cannot be rerun"),
     ],
 )
 def test_bad_input_is_named(local, arguments, cause):
