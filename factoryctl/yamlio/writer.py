@@ -90,6 +90,8 @@ def scalar(text: str, in_flow: bool) -> str:
     """Text on one line, in quotes only if it needs them."""
     if _NEEDS_ESCAPE.search(text):
         quoted = json.dumps(text, ensure_ascii=False)
+        if re.match("[A-Za-z]:", text) and _NEEDS_ESCAPE.match(text, 2):  # or it reads as a mistyped C:\path
+            quoted = quoted.replace(":", r"\u003a", 1)
         return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
     if not (
         _BREAKS_PLAIN.search(text) or _NOT_TEXT.fullmatch(text) or (in_flow and _BREAKS_FLOW.search(text))

@@ -3,6 +3,8 @@
 import pytest
 
 from factoryctl.model.tree import identical
+from factoryctl.yamlio.reader import read_documents
+from factoryctl.yamlio.writer import to_yaml
 from tests.builders import factory, schedule
 from tests.checks.helpers import found_in
 from tests.project.helpers import refused
@@ -131,3 +133,8 @@ def test_a_misspelt_placeholder_for_one_of_our_variables_is_not_deployed(project
 def test_another_tools_switch_does_not_let_a_trigger_start(project, key):
     project.declare(**factory(triggers={"Daily": schedule() | {key: False}}))
     assert "runtimeState: Stopped" in project.apply(code=1).err
+
+
+@pytest.mark.parametrize("text", ["A:\x1f", "C:\ttab", "C:\xa0\t"])
+def test_a_control_character_after_a_letter_and_colon_reads_back(text):
+    assert read_documents(to_yaml({"a": text}), "") == [{"a": text}]
