@@ -74,7 +74,12 @@ def _resources() -> str:
         "additionalProperties": False,
     }
     is_activity = {"type": "object", "required": ["name", "type"]}
-    activity = {"if": is_activity, "then": ref("Activity")}
+    is_include = {"type": "object", "required": [FILE]}
+    activity = {
+        "if": is_activity,
+        "then": ref("Activity"),
+        "else": {"if": is_include, "then": ref("Include")},
+    }
     definitions = {
         "Include": {
             "type": "object",
@@ -82,7 +87,8 @@ def _resources() -> str:
             "properties": INCLUDE_KEYS,
             "additionalProperties": False,
         },
-        "Fragment": activity
+        # At the top of a document, `each` and kinds may stand beside `$file`.
+        "Fragment": without(activity, "else")
         | {"items": activity | {"properties": _suggested("name", "type") | INCLUDE_KEYS}},
         "Text": {"type": ["string", "number", "boolean", "object", "null"]},
         "Scalar": {"type": ["string", "number", "boolean", "object", "null"]},
@@ -96,18 +102,20 @@ def _resources() -> str:
     return json.dumps(head, indent=2)[:-2] + ',\n  "definitions": {\n' + ",\n".join(lines) + "\n}\n}\n"
 
 
-def _or_computed(name: str, also: str = "") -> Body:
-    """Return a schema for a type that also accepts an expression or a variable."""
-    return {"type": list(dict.fromkeys([name, "object", "string", "null"])), "pattern": _COMPUTED + also}
+def _or_computed(name: str, also: str = "", message: str = "") -> Body:
+    """Return a schema for a type that also accepts an expression or a variable.
+
+    The YAML language server shows the message in place of the pattern. Other validators ignore it.
+    """
+    types = list(dict.fromkeys([name, "object", "string", "null"]))
+    message = message or {"object": "Expected a mapping.", "array": "Expected a list."}.get(name, "")
+    return {"type": types, "pattern": _COMPUTED + also} | (
+        {"patternErrorMessage": message} if message else {}
+    )
 
 
 def _scalar(name: str, as_text: str, words: str) -> Body:
-    """Return the schema of a scalar, with an error message for the YAML language server.
-
-    That server shows the message in place of the pattern. Other validators ignore it.
-    """
-    message = f"This must be {words}, an expression or a variable."
-    return _or_computed(name, f"|^({as_text})$") | {"patternErrorMessage": message}
+    return _or_computed(name, f"|^({as_text})$", f"This must be {words}, an expression or a variable.")
 
 
 def _model(name: str, model: Body) -> Body:
@@ -168,7 +176,8 @@ def _property(key: str, schema: Body) -> Body:
         spellings = "|".join(map(_any_case, schema["enum"]))
         return {"anyOf": [schema, _or_computed("string", f"|^({spellings})$")]}
     if "enum" in schema:
-        return {"anyOf": [schema, ref("Text")]}
+        # With no `type`, editors offer the choices alone, without true, false and null.
+        return {"anyOf": [schema, {"not": {"type": "array"}}]}
     if key == "scriptLines":
         return {"type": ["array", "string", "object", "null"], "description": "The lines, or one text."}
     if "items" in schema:

@@ -3,7 +3,12 @@
 from factoryctl.model.tree import Body
 
 _FILLED_IN = r"\$\{"
-_FIELDS = {"type": ["object", "string", "null"], "pattern": _FILLED_IN}
+# The YAML language server shows `patternErrorMessage` in place of the pattern.
+_FIELDS = {
+    "type": ["object", "string", "null"],
+    "pattern": _FILLED_IN,
+    "patternErrorMessage": "Write this as {NAME: VALUE}, or as a variable.",
+}
 
 INCLUDE_KEYS: Body = {
     "$file": {
@@ -17,8 +22,10 @@ DOCUMENT_KEYS: Body = {
         "description": "Repeats this document for each entry, with ${each.key} and ${each.FIELD}.",
         "type": ["object", "array", "string"],
         "pattern": _FILLED_IN,
+        "patternErrorMessage": "Write a table, a list of keys, {$file: PATH} or a variable.",
         "items": {"type": ["string", "integer"]},
         "properties": INCLUDE_KEYS,
+        "patternProperties": {"^x-": {"description": "A home for anchors. It is no entry."}},
         "additionalProperties": _FIELDS,
     },
     "defaults": _FIELDS | {"description": "Values for the fields that an entry of `each` leaves out."},

@@ -118,6 +118,9 @@ def test_an_editor_checks_a_fragment(tmp_path):
     write(tmp_path, {"bad.yaml": "- {name: Nap, type: Wait, typeProperties: {waitTimeInSeconds: soon}}"})
     with pytest.raises(AssertionError, match="soon"):
         run(*command, tmp_path / "bad.yaml")
+    write(tmp_path, {"bad.yaml": "- {$file: a.yaml, wiht: {}}"})
+    with pytest.raises(AssertionError, match="wiht"):
+        run(*command, tmp_path / "bad.yaml")
 
 
 def test_schema_writes_to_a_folder_or_refreshes_the_project(tmp_path):
