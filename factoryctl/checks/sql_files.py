@@ -27,7 +27,7 @@ _NEEDS_MORE = re.compile(
 
 def check_sql_files(artifacts: Collection[Artifact], includes: Includes) -> Iterator[Finding]:
     for included in (one for one in includes.loaded if one.file.name.lower().endswith(".sql")):
-        if not (found := unfinished(included.value)):
+        if not (found := _unfinished(included.value)):
             continue
         offset, what, is_open = found
         users = (
@@ -47,7 +47,7 @@ def check_sql_files(artifacts: Collection[Artifact], includes: Includes) -> Iter
             )
 
 
-def unfinished(sql: str) -> tuple[int, str, bool] | None:
+def _unfinished(sql: str) -> tuple[int, str, bool] | None:
     """Return the offset of what is unfinished, its description, and whether it is a quote or the like."""
     if sql.startswith("@") or any(not one.endswith(("}", "@@{")) for one in _FILLED_IN.findall(sql)):
         return None  # the checks of expressions report it
@@ -68,6 +68,8 @@ def _unfinished_in(dialect: re.Pattern[str], sql: str) -> tuple[int, str, bool] 
         last = token
     if brackets:
         return brackets[-1], "This ( is never closed", True
-    if last and _NEEDS_MORE.fullmatch(last[0]):
+    if not last:
+        return 0, "This holds only comments", False
+    if _NEEDS_MORE.fullmatch(last[0]):
         return last.start(), f"Nothing follows this `{last[0]}`", False
     return None

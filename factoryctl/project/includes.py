@@ -11,6 +11,7 @@ from factoryctl.model.schema_errors import describe
 from factoryctl.model.tree import Json, JsonPath, walk
 from factoryctl.project.files import SourceFile, TextFile
 from factoryctl.project.source_map import Cause, Origin
+from factoryctl.yamlio.errors import MARKDOWN_FENCE
 
 FILE, WITH = "$file", "with"
 VALUE_SUFFIXES = (".yaml", ".yml", ".json")
@@ -37,6 +38,8 @@ class Included:
         if all(document is None for document in self.documents):
             remedy = "Restore it. If it is meant to hold nothing, write [] or {} in it, or stop including it."
             raise self.file.failure("This file is included, but it is empty.", remedy)
+        if suffix == ".sql" and text.lstrip().startswith("```"):
+            raise Failure(*MARKDOWN_FENCE, self.file.place_at(text, text.index("```")))
         last_line = text[text.rfind("\n") + 1 :]
         if suffix in VALUE_SUFFIXES and _CUT_SHORT.match(last_line):
             remedy = "Restore it. If it is whole, end it with a line break."

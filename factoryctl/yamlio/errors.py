@@ -7,17 +7,17 @@ import yaml
 
 from factoryctl.model import limits
 from factoryctl.model.diagnostics import Failure, Place
-from factoryctl.yamlio.misreadings import NO_BREAK_SPACE
+from factoryctl.yamlio.misreadings import NO_BREAK_SPACE, QUOTE
 
-_QUOTE = "Put the whole value in double quotes."
+MARKDOWN_FENCE = "This is the fence of a Markdown code block.", "Remove it, and the one at the end."
 _ADVICE = [
     (r"^ *\t", "YAML does not allow tabs for indentation.", "Indent with spaces."),
     (r"^ *\xa0|[:-]\xa0", NO_BREAK_SPACE, "Retype it."),
-    (r"^```", "This is the fence of a Markdown code block.", "Remove it, and the one at the end."),
-    (r"(?:[:,\[-]\s|^\s*)\s*@", "A value that starts with @ needs quotes in YAML.", _QUOTE),
-    (r"[:-]\s+\[[^\]]*\]\s*[^\s,\]}#]", "YAML reads a leading [ as a list, as in [dbo].[t].", _QUOTE),
-    (r"[\[{].*[$@]\{", "Inside [...] or {...}, a value that holds ${...} or @{...} needs quotes.", _QUOTE),
-    (r"[:-]\s+[*%`&]", "A value that starts with *, &, % or ` needs quotes in YAML.", _QUOTE),
+    (r"^```", *MARKDOWN_FENCE),
+    (r"(?:[:,\[-]\s|^\s*)\s*@", "A value that starts with @ needs quotes in YAML.", QUOTE),
+    (r"[:-]\s+\[[^\]]*\]\s*[^\s,\]}#]", "YAML reads a leading [ as a list, as in [dbo].[t].", QUOTE),
+    (r"[\[{].*[$@]\{", "Inside [...] or {...}, a value that holds ${...} or @{...} needs quotes.", QUOTE),
+    (r"[:-]\s+[*%`&]", "A value that starts with *, &, % or ` needs quotes in YAML.", QUOTE),
 ]
 _BY_PROBLEM = {
     "mapping values are not allowed": "Check the indentation, and quote a value that holds ': '.",

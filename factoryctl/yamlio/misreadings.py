@@ -11,7 +11,7 @@ NO_BREAK_SPACE = "This line holds a no-break space where YAML needs a plain one.
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _HASH = re.compile(r" #\S")
 _COMMENT_MARK = re.compile("--|(?<!:)//")
-_QUOTE = "Put the whole value in double quotes."
+QUOTE = "Put the whole value in double quotes."
 _PROSE_KEYS = ("name", "description", "activity")
 _TEMPORARY_TABLE = re.compile(r" ##?[A-Za-z_]")
 _SQL_BEFORE_TABLE = re.compile(
@@ -110,7 +110,7 @@ class Misreadings:
         if what:
             raise self._failure(
                 f"YAML reads this # as the start of a comment, which cuts the {what} short.",
-                f"{_QUOTE} If it is a comment, put a space after the #.",
+                f"{QUOTE} If it is a comment, put a space after the #.",
                 scalar.end_mark.line,
                 scalar.end_mark.column + 1,
             )

@@ -122,6 +122,15 @@ def test_a_cut_off_sql_file_is_reported_once(example, sql, severity, words):
 
 
 @pytest.mark.parametrize(
+    ("sql", "words"),
+    [(" \n\t\n", "empty"), ("-- Changed rows\n", "only comments"), ("```sql\nSELECT 1\n```\n", "Markdown")],
+)
+def test_a_sql_file_that_is_no_statement_is_reported(example, sql, words):
+    (found,) = diagnostics(example(files={"sql/delta.sql": sql.encode()}))
+    assert found["range"]["filename"] == "sql/delta.sql" and words in found["summary"]
+
+
+@pytest.mark.parametrize(
     "sql",
     [
         "SELECT [it's], 'a''(b', 'c:\\' FROM #t -- don't (",
