@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from itertools import count
 
+STUDIO_STEM_BYTES = 240  # as long as fits, since Studio wants the file's name to be the artifact's
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f\ud800-\udfff]|^[. ]|[. ]$')
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(?:\.|$))", re.IGNORECASE)
 

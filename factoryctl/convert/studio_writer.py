@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from factoryctl.convert.names import file_stem, folded, unused
+from factoryctl.convert.names import STUDIO_STEM_BYTES, file_stem, folded, unused
 from factoryctl.convert.outcome import Exported
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
@@ -14,7 +14,6 @@ from factoryctl.model.tree import Body, dig, path_text, removed, replaced
 from factoryctl.project.draft import studio_json
 
 _TYPED = (LINKED_SERVICE, DATASET, PIPELINE, NETWORK)  # the kinds whose files Studio gives a `type`
-_STEM_BYTES = 240  # Studio wants the file's name to be the artifact's
 _SETTING = re.compile(rf"""(?:^|(?<=;))[^;=]*= *["'{{]?{re.escape(HIDDEN)}["'}}]? *(?:;|$)""")
 
 
@@ -41,7 +40,7 @@ def to_studio(artifacts: Mapping[Address, Artifact], factory: str | None) -> Exp
             document["properties"] = body
         if kind in _TYPED:
             document["type"] = f"Microsoft.DataFactory/factories/{kind.collection.lower()}"
-        path = unused(f"{folder}/{file_stem(name, _STEM_BYTES)}", lambda path: folded(path) in taken)
+        path = unused(f"{folder}/{file_stem(name, STUDIO_STEM_BYTES)}", lambda path: folded(path) in taken)
         taken.add(folded(path))
         exported.files[f"{path}.json"] = studio_json(document)
     if shared:

@@ -192,7 +192,7 @@ def suffix_of(environment: Environment) -> str:
     others = (
         _resource_group(Environment(config, name, environment.selection))
         for name in config.environments
-        if LOCAL not in (name, environment.name) and name != environment.name
+        if environment.name != LOCAL and name not in (LOCAL, environment.name)
     )
     shared = any(
         all(group[key] == other_group[key] for key in group.keys() & other_group.keys())

@@ -30,9 +30,14 @@ class Config:
         """The names of the declared environments. `local` exists whether or not it is among them."""
         return list(self.settings.get("environments") or {})
 
+    @property
+    def with_local(self) -> list[str]:
+        """The names of all environments, declared or not."""
+        return list(dict.fromkeys([*self.environments, LOCAL]))
+
     def choose(self, name: str | None, alternative: str = "") -> str:
         """The environment that `--env` means. `alternative` is a further remedy for a missing one."""
-        known = list(dict.fromkeys([*self.environments, LOCAL]))
+        known = self.with_local
         if name is None and known != [LOCAL]:
             raise Failure(
                 "This project has environments, so say which one to use.",

@@ -9,7 +9,6 @@ from factoryctl.model.kinds import KINDS
 from factoryctl.model.schema_errors import describe
 from factoryctl.model.tree import Json, canonical, without
 from factoryctl.project.budget import TooLarge
-from factoryctl.project.config import LOCAL
 from factoryctl.project.environment import Environment
 from factoryctl.project.files import SourceFile
 from factoryctl.project.includes import FILE, WITH, measure
@@ -79,7 +78,7 @@ class Expander:
         if not isinstance(names, list):
             message = f"`{ONLY}` takes the names of environments, but this is {describe(value)}."
             raise only.failure(message, f"Write it as `{ONLY}: [prod]`.")
-        known = list(dict.fromkeys([*self._environment.config.environments, LOCAL]))
+        known = self._environment.config.with_local
         for index, name in enumerate(map(str, names)):
             if name.lower() not in map(str.lower, known):
                 hint = did_you_mean(name, known) or f"The environments are: {', '.join(known)}."

@@ -12,9 +12,9 @@ from factoryctl.model.tree import Json, JsonPath, walk
 from factoryctl.project.environment import Environment
 from factoryctl.project.files import SourceFile
 from factoryctl.project.includes import FILE, VALUE_SUFFIXES
+from factoryctl.project.placeholders import ANY_PLACEHOLDER
 
 TESTS_FOLDER = "tests"
-_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}")
 
 
 class Fragments:
@@ -26,7 +26,7 @@ class Fragments:
         self._named: dict[str, bool] = {}  # by real path: whether it stands for whole documents
         self._patterns: set[str] = set()
         # Files that only include each other stay resource files, so that their cycle is reported.
-        named = {self._real(name) for documents in files.values() for _, name in _uses(documents)}
+        named = {self._real(name) for documents in files.values() for _, name in included_by(documents)}
         self._note([[environment.config.settings, *(one.values for one in environment.variable_files)]])
         for file, documents in files.items():
             if os.path.realpath(file.path) not in named:
@@ -69,9 +69,9 @@ class Fragments:
         return os.path.realpath(self._includes.path_of(name))
 
     def _note(self, documents: list[Json]) -> None:
-        for path, name in _uses(documents):
+        for path, name in included_by(documents):
             if "${" in name:
-                self._patterns.add(self._real(_PLACEHOLDER.sub("*", name)))
+                self._patterns.add(self._real(ANY_PLACEHOLDER.sub("*", name)))
                 continue
             real = self._real(name)
             is_new = real not in self._named
@@ -90,7 +90,8 @@ def case_files(root: Path, added: str = "") -> Iterator[SourceFile]:
             yield SourceFile(path)
 
 
-def _uses(documents: list[Json]) -> Iterator[tuple[JsonPath, str]]:
+def included_by(documents: list[Json]) -> Iterator[tuple[JsonPath, str]]:
+    """Yield the place of each `$file`, and its path as written."""
     return ((path, one[FILE]) for path, one in walk(documents, dict) if isinstance(one.get(FILE), str))
 
 

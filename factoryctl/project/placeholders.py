@@ -10,6 +10,7 @@ from factoryctl.model.tree import Json
 
 _SPACES = "var|env|secret|each|with"
 PLACEHOLDER = re.compile(rf"\$(\$?)\{{({_SPACES})\.(?:([^{{}}$]*)\}})?")
+ANY_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}")
 FILE_KEY = re.compile(r"\$+file", re.IGNORECASE)
 
 

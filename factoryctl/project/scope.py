@@ -10,7 +10,7 @@ from factoryctl.model.tree import Json, JsonPath
 from factoryctl.project.includes import FILE, WITH, Included
 from factoryctl.project.source_map import Cause, MissingField, Row, SourceMap
 
-NOT_LOADED = "x-"  # a key that starts so holds anchors or notes
+NOT_LOADED = "x-"  # starts a key that only holds anchors or notes
 
 
 class TemplateScope(NamedTuple):

@@ -97,6 +97,7 @@ class SourceMap:
     def copy(self) -> "SourceMap":
         other = SourceMap(row=self.row)
         other._traces, other.templates, other.keys = dict(self._traces), dict(self.templates), dict(self.keys)
+        other.selectors = self.selectors
         return other
 
     def part(self, path: JsonPath, cause: Cause | None = None) -> "SourceMap":

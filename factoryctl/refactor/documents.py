@@ -85,14 +85,14 @@ class Documents:
                 settings["overrides"] = {
                     key: dict.fromkeys(one or ()) for key, one in layer["overrides"].items()
                 }
-            yield self._filled("", settings, Origin(config.file, path))
+            yield self._filled(settings, Origin(config.file, path))
 
-    def _filled(self, label: str, value: Json, origin: Origin) -> Document:
-        """Substitute variables, leaving unset ones as written: a test case may be for other environments."""
+    def _filled(self, value: Json, origin: Origin) -> Document:
+        """Fill in the variables of settings, and leave those that are not set as written."""
         source_map = SourceMap(origin)
         with suppress(Failure):
             value = self.environment.substitution.apply(value, lambda *_: None, (), source_map)
-        return Document(label, value, source_map)
+        return Document("", value, source_map)
 
     def definitions(self) -> Iterator[tuple[Address, Document]]:
         """Each artifact before and after overrides, since an override may hide a reference or add one."""

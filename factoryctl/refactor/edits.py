@@ -10,8 +10,9 @@ from pathlib import Path, PurePath
 
 from factoryctl.project.environment import Environment
 from factoryctl.project.files import SourceFile
+from factoryctl.project.includes import VALUE_SUFFIXES
 from factoryctl.project.source_map import Cause, Origin
-from factoryctl.refactor.text_file import TextFile
+from factoryctl.refactor.text_file import EditableText
 from factoryctl.yamlio.editor import Splice, spliced
 from factoryctl.yamlio.nodes import Node, find, parse
 from factoryctl.yamlio.scalars import respelled
@@ -79,11 +80,11 @@ def _aligned(written: str, loaded: str, start: int, end: int) -> Iterator[int]:
                 yield first + found.start()
 
 
-class _File(TextFile):
+class _File(EditableText):
     def __init__(self, file: SourceFile) -> None:
         super().__init__(file)
         suffix = PurePath(file.path).suffix.lower()
-        self.is_json, self.is_text = suffix == ".json", suffix not in (".json", ".yaml", ".yml")
+        self.is_json, self.is_text = suffix == ".json", suffix not in VALUE_SUFFIXES
         # By where each scalar starts: the changes to its value, and its node.
         self.splices: dict[int, set[Splice]] = defaultdict(set)
         self.nodes: dict[int, Node] = {}

@@ -7,7 +7,7 @@ from factoryctl.project.selection import Selection
 
 def every_environment(selection: Selection) -> list[Environment]:
     config = load_config(selection.root)
-    return [Environment(config, name, selection) for name in dict.fromkeys([*config.environments, LOCAL])]
+    return [Environment(config, name, selection) for name in config.with_local]
 
 
 def must_load(environment: Environment) -> bool:

@@ -2,22 +2,21 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from factoryctl.model.diagnostics import Diagnostic, Failure
-from factoryctl.model.tree import Json, canonical, walk
+from factoryctl.model.tree import Json, canonical
 from factoryctl.project.files import SourceFile
-from factoryctl.project.fragments import case_files
+from factoryctl.project.fragments import case_files, included_by
+from factoryctl.project.includes import FILE
+from factoryctl.project.placeholders import ANY_PLACEHOLDER
 from factoryctl.project.selection import Selection
 from factoryctl.project.sources import resource_files
 from factoryctl.refactor.environments import every_environment, must_load
-from factoryctl.refactor.text_file import TextFile
-from factoryctl.yamlio.printer import laid_out, remarks
+from factoryctl.refactor.text_file import EditableText
+from factoryctl.yamlio.printer import comments_and_anchors, laid_out
 from factoryctl.yamlio.reader import read_documents
-
-_INCLUDE = "$file"
 
 
 def untidy_files(selection: Selection, verify: bool) -> dict[Path, bytes]:
@@ -33,8 +32,8 @@ def untidy_files(selection: Selection, verify: bool) -> dict[Path, bytes]:
             continue
         seen.add(real)
         try:
-            documents, old = file.yaml_documents(), TextFile(file)
-            files += _included(documents, selection.root) if _INCLUDE in old.text else ()
+            documents, old = file.yaml_documents(), EditableText(file)
+            files += _included(documents, selection.root) if FILE in old.text else ()
             if (new := laid_out(old.text)) != old.text:
                 if verify:
                     _verify(old, documents, new)
@@ -67,16 +66,15 @@ def _included(documents: list[Json], root: Path) -> Iterator[SourceFile]:
 
     A placeholder in a path is a wildcard, so no variable is needed.
     """
-    for _, node in walk(documents, dict):
-        name = node.get(_INCLUDE)
-        if isinstance(name, str) and name.lower().endswith((".yaml", ".yml")):
-            pattern = "*".join(map(glob.escape, re.split(r"\$\{[^{}]*\}", name.replace("\\", "/"))))
+    for _, name in included_by(documents):
+        if name.lower().endswith((".yaml", ".yml")):
+            pattern = "*".join(map(glob.escape, ANY_PLACEHOLDER.split(name.replace("\\", "/"))))
             for path in (root / found for found in sorted(glob.glob(pattern, root_dir=root))):
                 if path.is_file() and path.resolve().is_relative_to(root.resolve()):
                     yield SourceFile(os.path.normpath(path))
 
 
-def _verify(old: TextFile, documents: list[Json], new: str) -> None:
+def _verify(old: EditableText, documents: list[Json], new: str) -> None:
     """Raise if formatting changed a value, a comment or an anchor.
 
     If the values are the same, every environment loads the same.
@@ -85,7 +83,7 @@ def _verify(old: TextFile, documents: list[Json], new: str) -> None:
         is_same = canonical(read_documents(new, "")) == canonical(documents)
     except Failure:
         is_same = False
-    if not is_same or remarks(new) != remarks(old.text):
+    if not is_same or comments_and_anchors(new) != comments_and_anchors(old.text):
         raise old.file.failure(
             "This file cannot be laid out without changing a value, a comment or an anchor.",
             "Nothing was written. This is a bug in factoryctl: please report it.",

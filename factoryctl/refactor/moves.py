@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from factoryctl.convert.names import file_stem, folded
+from factoryctl.convert.names import STUDIO_STEM_BYTES, file_stem, folded
 from factoryctl.model.address import Address
 from factoryctl.model.diagnostics import Failure
 from factoryctl.model.kinds import GLOBAL_PARAMETER, LINKED_SERVICE
@@ -27,7 +27,7 @@ def moves(loaded: list[Documents], old: Address, new: Address) -> dict[Path, Pat
 
 def _definition_files(loaded: list[Documents], old: Address, new: Address) -> Iterator[tuple[Path, Path]]:
     """Yield the moves of a Studio file, or a YAML file that has the artifact's name and nothing else."""
-    old_stem, new_stem = (file_stem(address.name.rpartition("/")[2], 240) for address in (old, new))
+    old_stem, new_stem = (file_stem(at.name.rpartition("/")[2], STUDIO_STEM_BYTES) for at in (old, new))
     entries = [entry for documents in loaded for entry in documents.entries.values()]
     shared = {Path(entry.file.path) for entry in entries if entry.address != old}
     listed = {source for documents in loaded if documents.entries for source in documents.environment.sources}

@@ -153,7 +153,7 @@ def _in_criterion(
         )
 
 
-def selectors_in(settings: Body) -> Iterator[tuple[JsonPath, bool, int]]:
+def _selectors_in(settings: Body) -> Iterator[tuple[JsonPath, bool, int]]:
     """Yield each selector that a rename updates: its path, whether it is a key, and its offset."""
     for key in (*GUARDS, "scope", "silence"):
         for path, text in strings(settings.get(key), (key,)):
@@ -184,7 +184,7 @@ def patterns_in(settings: Body) -> Iterator[tuple[JsonPath, bool, str]]:
 
 
 def _in_settings(document: Document, documents: Documents) -> Iterator[Reference]:
-    for path, in_key, start in selectors_in(document.value):
+    for path, in_key, start in _selectors_in(document.value):
         found = _SELECTOR.fullmatch(str(path[-1] if in_key else dig(document.value, *path)), start)
         kind = kinds.BY_NAME.get(found[1].lower()) if found else None
         # An alert's selector ends in * for the suffix that its environment adds.

@@ -93,9 +93,8 @@ def plan_rename(
 
 def _loaded(selection: Selection) -> list[Documents]:
     loaded = [Documents(one, must_load(one)) for one in every_environment(selection)]
-    if (
-        selection.assignments or selection.var_files
-    ):  # they may override a project variable that holds the name
+    # Given variables may hide one of the project's that holds the name.
+    if selection.assignments or selection.var_files:
         plain = replace(selection, assignments=(), var_files=())
         loaded += (Documents(one, must_load=False) for one in every_environment(plain))
     return loaded

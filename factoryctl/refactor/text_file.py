@@ -8,7 +8,7 @@ from factoryctl.project.files import BOM, SourceFile
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-class TextFile:
+class EditableText:
     def __init__(self, file: SourceFile) -> None:
         self.file = file
         self._saved, self._encoding = file.decoded()

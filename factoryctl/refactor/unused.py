@@ -14,7 +14,7 @@ from factoryctl.refactor.documents import Documents
 from factoryctl.refactor.references import computed_names, named_by
 
 # These do their work without being referred to.
-_SELF_STANDING = (kinds.TRIGGER, kinds.CHANGE_DATA_CAPTURE, kinds.ALERT, kinds.ENDPOINT, kinds.NETWORK)
+_ALWAYS_USED = (kinds.TRIGGER, kinds.CHANGE_DATA_CAPTURE, kinds.ALERT, kinds.ENDPOINT, kinds.NETWORK)
 
 
 class Unused(NamedTuple):
@@ -38,7 +38,7 @@ def survey(environments: list[Environment]) -> Survey:
         ignores = documents.environment.lifecycle.ignores
         for address, document in documents.artifacts.items():
             uses[address] |= _uses(address, documents)
-            if address.kind in _SELF_STANDING or ignores(address, document.value):
+            if address.kind in _ALWAYS_USED or ignores(address, document.value):
                 roots.add(address)
             for path, kind in computed_names(address, document):
                 if kind:

@@ -14,7 +14,7 @@ from factoryctl.project.documents import Expander
 from factoryctl.project.environment import Environment
 from factoryctl.project.files import SourceFile
 from factoryctl.project.fragments import TESTS_FOLDER, Fragments, case_files
-from factoryctl.project.scope import TemplateScope, Written
+from factoryctl.project.scope import NOT_LOADED, TemplateScope, Written
 from factoryctl.project.source_map import SourceMap
 from factoryctl.runs.durations import seconds_in
 from factoryctl.runs.expectations import expectation_mistakes
@@ -121,7 +121,7 @@ def read_cases(
 def _cases(environment: Environment, document: Written, file: SourceFile) -> Iterator[Case]:
     value, substitution = document.value, environment.substitution
     if isinstance(value, dict):  # x- keys only hold anchors
-        value = {key: item for key, item in value.items() if not key.startswith("x-")}
+        value = {key: item for key, item in value.items() if not key.startswith(NOT_LOADED)}
     if found := list(violations(FILE_SCHEMA, value)):
         raise Failure.unmerged(
             *(document.source_map.placed(Diagnostic(cause, remedy), at) for at, cause, remedy in found)

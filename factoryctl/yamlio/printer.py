@@ -46,7 +46,7 @@ def laid_out(text: str) -> str:
     return printer.finish()
 
 
-def remarks(text: str) -> tuple[list[str], list[str]]:
+def comments_and_anchors(text: str) -> tuple[list[str], list[str]]:
     """Return a text's comments, and its anchors and aliases, to check that formatting keeps them."""
     comments, anchors, position = [], [], 0
     event: Any
