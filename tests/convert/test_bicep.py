@@ -70,6 +70,7 @@ def unset(result):
         ("[extensionResourceId('/s', 'A.B/c', 'd')]", "/s/providers/A.B/c/d"),
         ("[tenantResourceId('A.B/c', 'd')]", "/providers/A.B/c/d"),
         ("[createArray(true(), False( ), null(), 'null()')]", [True, False, None, "null()"]),
+        ("[format('{0:D3}/{1:d2}/{{0:D3}}', 7, -1)]", "007/-01/{0:D3}"),
         ("[padLeft(7, 3, '0')]", "007"),
         ("[own.twice('a.b(')]", "a.b(a.b("),
         ("[variables('squares')]", [1, 4, 9]),
@@ -238,3 +239,14 @@ def test_a_secure_property_of_a_declared_type_is_not_written(run, tmp_path):
     run(describing("[parameters('rows')[0]]", parameters={"rows": rows}, definitions={"row": row}))
     assert bodies(tmp_path)["pipeline.P"]["description"] == {"host": "h", "word": mark("ROWS_0_WORD")}
     assert "hunter2" not in all_text(tmp_path)
+
+
+def test_a_module_for_another_resource_group_gives_that_group_s_ids(run, tmp_path):
+    ids = ["[resourceId('A.B/c', 'd')]", "[resourceGroup().name]", "[resourceGroup().location]"]
+    inner = {"resources": [resource("pipelines", "", {"description": ids}) | {"name": "f/P"}]}
+    middle = {"resources": [module("m", inner, resourceGroup="other")]}
+    (location,) = unset(run(template(module("outer", middle, subscriptionId="s"))))
+    run(template(module("outer", middle, subscriptionId="s")), "--force", f"--var={location}=uksouth")
+    assert location.startswith("location_")
+    expected = ["/subscriptions/s/resourceGroups/other/providers/A.B/c/d", "other", "uksouth"]
+    assert bodies(tmp_path)["pipeline.P"]["description"] == expected

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from factoryctl.convert.alerts import group_named
-from factoryctl.convert.arm.resources import FACTORY, arm_type
+from factoryctl.convert.arm.resources import FACTORY, Resources, arm_type
 from factoryctl.convert.arm.syntax import quoted
 from factoryctl.convert.arm.variables import Variables
 from factoryctl.convert.placeholders import variable_mark
@@ -12,10 +12,6 @@ from factoryctl.model.diagnostics import Diagnostic, warning
 from factoryctl.model.kinds import ACTION_GROUP, ALERT
 from factoryctl.model.target import Target
 from factoryctl.model.tree import Body, mappings_in, replaced, strings
-
-_DEPLOYED_TO = "/subscriptions/{}/resourceGroups/{}".format(
-    *map(variable_mark, ("subscriptionId", "resourceGroupName"))
-)
 
 
 def with_arm_ids(alert: Body, home: Target) -> Body:
@@ -30,20 +26,19 @@ def with_arm_ids(alert: Body, home: Target) -> Body:
     return alert
 
 
-def without_arm_ids(bodies: dict[Address, Body], factory: str | None, variables: Variables) -> None:
+def without_arm_ids(bodies: dict[Address, Body], resources: Resources, variables: Variables) -> None:
     """Drop `scopes` that name only the template's factory, and refer to its action groups by name."""
-    for address, alert in bodies.items():
-        if address.kind is not ALERT:
-            continue
+    for address, home in resources.groups.items():
+        alert = bodies[address]
         for index, action in mappings_in(alert.get("actions")):
-            group = group_named(str(action.get("actionGroupId")), _DEPLOYED_TO)
+            group = group_named(str(action.get("actionGroupId")), home)
             if group and (group := Address(ACTION_GROUP, str(variables.filled(group.name)))) in bodies:
                 named = action | {"actionGroupId": group.name} if len(action) > 1 else group.name
                 alert = replaced(alert, ("actions", index), named)
         scopes = [scope.rpartition("/") for _, scope in strings(alert.get("scopes"))]
         found = [(parent.lower(), str(variables.filled(name)).lower()) for parent, _, name in scopes]
-        own = factory or str(variables.filled(variable_mark("factoryName"))).lower()
-        if found == [(f"{_DEPLOYED_TO}/providers/{FACTORY}".lower(), own)]:
+        own = resources.factory or str(variables.filled(variable_mark("factoryName"))).lower()
+        if found == [(f"{home}/providers/{FACTORY}".lower(), own)]:
             alert = {key: value for key, value in alert.items() if key != "scopes"}
         bodies[address] = alert
 

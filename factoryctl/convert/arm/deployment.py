@@ -4,9 +4,9 @@ import zlib
 
 from factoryctl.convert.arm.functions import text_of
 from factoryctl.convert.arm.variables import Variables
-from factoryctl.convert.placeholders import VARIABLE_MARK, SecretNames
+from factoryctl.convert.placeholders import VARIABLE_MARK, SecretNames, variable_mark
 from factoryctl.model.definition import MARK
-from factoryctl.model.tree import Json, canonical
+from factoryctl.model.tree import Body, Json, canonical
 
 ABOUT_THE_TARGET: tuple[str, ...] = (
     "subscription",
@@ -34,6 +34,13 @@ def is_deferred(function: str) -> bool:
     return function in _DEFERRED or function.startswith("list")
 
 
+def group_id(redirection: Body) -> str:
+    """Return the id of the resource group that a template is deployed to."""
+    subscription = redirection.get("subscriptionId") or variable_mark("subscriptionId")
+    group = redirection.get("resourceGroup") or variable_mark("resourceGroupName")
+    return f"/subscriptions/{subscription}/resourceGroups/{group}"
+
+
 def _resource_id(scope: str, resource_type: str, *names: str) -> str:
     provider, *types = resource_type.strip("/").split("/")
     tail = "/".join(map("/".join, zip(types, names, strict=True)))
@@ -52,7 +59,7 @@ class Deployment:
         self._calls: dict[str, str] = {}  # a description of each call, by the name of its variable
         self._secrets: set[str] = set()
 
-    def about_the_target(self, function: str, arguments: list[Json]) -> Json:
+    def about_the_target(self, function: str, arguments: list[Json], redirection: Body) -> Json:
         if function == "extensionresourceid":
             return _resource_id(*arguments)
         if function == "tenantresourceid":
@@ -61,6 +68,8 @@ class Deployment:
             self._variables.declare_extra(key, about, self._given.get(key.lower()))
             for key, about in _TARGET.items()
         )
+        subscription = redirection.get("subscriptionId") or subscription
+        group = redirection.get("resourceGroup") or group
         if function == "tenant":
             return {"tenantId": tenant}
         if function == "subscription":
@@ -70,7 +79,8 @@ class Deployment:
                 "tenantId": tenant,
             }
         if function == "resourcegroup":
-            identity = f"/subscriptions/{subscription}/resourceGroups/{group}"
+            if (identity := group_id(redirection)) != group_id({}):
+                location = self.result("resourceGroup", [identity], ["location"])
             return {"id": identity, "name": group, "location": location}
         position = ["/" in str.__str__(argument) for argument in arguments[:3]].index(True)
         defaults = [subscription, group] if function == "resourceid" else [subscription]

@@ -71,6 +71,8 @@ class ArmScope:
     ) -> None:
         self.file, self.document, self.path, self.work = file, document, path, work
         self._parameter, self._output = parameter, output
+        # The `subscriptionId` and `resourceGroup` that enclosing deployments set. Evaluated only if needed.
+        self.redirection: Callable[[], Body] = dict
         # Values bound by the enclosing loops, lambdas and functions, by accessor function and name.
         self._bound: dict[tuple[str, str], Json] = {}
         self._known: dict[tuple[str, str], Json] = {}
@@ -242,7 +244,7 @@ class ArmScope:
             return self._index(*variables.needed(arguments, by))
         if name == "json":
             return self.file.parse_json(*map(str.__str__, variables.needed(arguments, by)))
-        return self.work.deployment.about_the_target(name, arguments)
+        return self.work.deployment.about_the_target(name, arguments, self.redirection())
 
     def _mapped(self, name: str, nodes: list[Node], by: str) -> Json:
         """Evaluate a function that takes lambdas."""

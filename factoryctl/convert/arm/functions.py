@@ -16,6 +16,7 @@ from factoryctl.model.tree import Body, Json, canonical, identical
 _DURATION = re.compile(r"(-?)P(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?")
 _LONGEST_RANGE = 10_000  # as in ARM
 _FORMAT_ITEM = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+_PADDED_ITEM = re.compile(r"(\d+):[Dd](\d\d?)")
 
 
 def check_length(length: int) -> None:
@@ -52,6 +53,9 @@ def _concat(*values: Json) -> Json:
 
 def _format(template: str, *values: Json) -> str:
     texts = {str(index): text_of(value) for index, value in enumerate(values)}
+    for item in filter(None, map(_PADDED_ITEM.fullmatch, _FORMAT_ITEM.findall(template))):
+        if type(number := values[int(item[1])]) is int:
+            texts[item[0]] = "-" * (number < 0) + str(abs(number)).zfill(int(item[2]))
     check_length(sum(len(texts.get(index, "")) for index in _FORMAT_ITEM.findall(template)))
     return _FORMAT_ITEM.sub(lambda match: match[0][0] if match[1] is None else texts[match[1]], template)
 

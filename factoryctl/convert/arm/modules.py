@@ -7,7 +7,8 @@ from pathlib import Path
 from factoryctl.convert.arm.evaluation import ArmScope
 from factoryctl.convert.arm.files import ArmFile, named
 from factoryctl.convert.arm.secure_types import resolved
-from factoryctl.model.tree import Json, JsonPath, dig
+from factoryctl.model.tree import Body, Json, JsonPath, dig
+from factoryctl.project.files import SourceFile
 
 DEPLOYMENT = "Microsoft.Resources/deployments"
 _JSON_NAME = re.compile(r"(?:^|[/\ufdd3])([^/\\?\ufdd1\ufdd3]+\.json)", re.IGNORECASE)
@@ -17,15 +18,23 @@ def inner_template(outer: ArmScope, deployment: JsonPath) -> tuple[ArmScope, Jso
     """Return the scope in which a deployment's template is evaluated, and the path to that template."""
     path = (*deployment, "properties")
     argument = partial(_argument, outer, (*path, "parameters"))
+
+    def redirection() -> Body:
+        given = (key for key in ("subscriptionId", "resourceGroup") if key in outer.mapping(deployment))
+        return outer.redirection() | {key: outer.value((*deployment, key)) for key in given}
+
+    def scope_of(file: SourceFile, document: Body, template: JsonPath) -> ArmScope:
+        scope = ArmScope(file, document, template, outer.work, argument, output)
+        scope.redirection = redirection
+        return scope
+
     if outer.raw((*path, "template")) is None:
         file = ArmFile(_linked_file(outer, (*path, "templateLink")))
-        return ArmScope(file, file.mapping(), (), outer.work, argument, output), ()
+        return scope_of(file, file.mapping(), ()), ()
     default = "inner" if outer.raw((*outer.path, "languageVersion")) else "outer"
     is_inner = str(outer.raw((*path, "expressionEvaluationOptions", "scope")) or default).lower() == "inner"
     path = (*path, "template")
-    return ArmScope(
-        outer.file, outer.document, path, outer.work, argument, output
-    ) if is_inner else outer, path
+    return scope_of(outer.file, outer.document, path) if is_inner else outer, path
 
 
 def resource_paths(scope: ArmScope, holder: JsonPath) -> list[JsonPath]:

@@ -51,7 +51,7 @@ def read_template(
         if not resources.bodies:
             raise file.failure("This template holds no Data Factory artifact.")
         bodies = {address: portable(address, body) for address, body in sorted(resources.bodies.items())}
-        without_arm_ids(bodies, resources.factory, work.variables)
+        without_arm_ids(bodies, resources, work.variables)
         bodies = without_secrets(bodies, work.variables, names)
     except RecursionError:
         raise file.failure("This template's variables and expressions are nested too deeply.") from None

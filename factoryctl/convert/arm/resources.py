@@ -4,11 +4,12 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
+from factoryctl.convert.arm.deployment import group_id
 from factoryctl.convert.arm.evaluation import ArmScope
 from factoryctl.convert.arm.modules import DEPLOYMENT, inner_template, resource_paths
 from factoryctl.model.address import Address
 from factoryctl.model.diagnostics import Diagnostic, Failure
-from factoryctl.model.kinds import ENDPOINT, GLOBAL_PARAMETER, KINDS, NETWORK, Home, Kind
+from factoryctl.model.kinds import ALERT, ENDPOINT, GLOBAL_PARAMETER, KINDS, NETWORK, Home, Kind
 from factoryctl.model.tree import Body, JsonPath, dig
 from factoryctl.project.files import SourceFile
 
@@ -35,6 +36,7 @@ class Resources:
         self.unread: list[str] = []  # settings that are not imported, such as tags
         self.errors: list[Diagnostic] = []
         self.factory: str | None = None
+        self.groups: dict[Address, str] = {}  # the id of the resource group that each alert is deployed to
         self._templates = 0
         self._open: list[str] = []
 
@@ -139,6 +141,8 @@ class Resources:
         if address in self.bodies:
             raise scope.failure(path, f"The template declares {address} twice.", "Names ignore letter case.")
         self.bodies[address] = body
+        if address.kind is ALERT:
+            self.groups[address] = group_id(scope.redirection())
 
     def _deployment(self, scope: ArmScope, path: JsonPath) -> None:
         self._templates += 1
