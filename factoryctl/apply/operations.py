@@ -9,6 +9,7 @@ from factoryctl.adf.errors import Conflict, ServiceError, under_way
 from factoryctl.apply.before_stop import wait_for_due_runs, wait_for_packages
 from factoryctl.apply.provisioning import provision
 from factoryctl.apply.recovery import Recovery
+from factoryctl.model.address import Address
 from factoryctl.model.definition import CREDENTIAL_PATH, Secret
 from factoryctl.model.diagnostics import Failure
 from factoryctl.model.events import listens_for_events
@@ -32,6 +33,7 @@ class Operations:
         self.recovery, self.listed_at, self.value_of = recovery, listed_at, value_of
         self.factory, self.ledger, self.state = recovery.factory, recovery.ledger, recovery.state
         self.redactor = recovery.redactor
+        self.stopped_at: dict[Address, str] = {}  # by the service's clock
 
     def run(self, operation: Operation, changes: Sequence[Change]) -> None:
         change = changes[0]
@@ -119,6 +121,7 @@ class Operations:
                 raise _changed(change, "was stopped by someone else")
             restarts = False
         self.ledger.set_restart(address, (self.state.stopped.get(address) or now()) if restarts else None)
+        self.stopped_at[address] = self.ledger.clock()
         # An event trigger misses events from the first of the calls that stop it.
         hurry = self.factory.urgent() if listens_for_events(live.properties) else nullcontext()
         with hurry, self._intending(change, Intent(Operation.STOP, since=now())):

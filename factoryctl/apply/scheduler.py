@@ -31,7 +31,7 @@ class Scheduler:
         self.steps, self.operations, self.parallelism = plan.steps, operations, parallelism
         self.state, self.recovery = operations.state, operations.recovery
         self.report = Report(plan.basis.command, changes={change.address: change for change in plan.changes})
-        self.renames = plan.renames
+        self.renames, self.takeovers = plan.renames, plan.takeovers
         self._blockers: dict[int, Address] = {}  # for a failed or skipped step, the artifact that failed
         self._running: dict[Future[None], tuple[int, float]] = {}  # each with its step and when it began
         self._halted = False
@@ -97,6 +97,14 @@ class Scheduler:
             if new in self.state.started and (since := self.state.stopped.get(old)):
                 body = self.state.records[new].sent.body
                 self.recovery.downtimes.append(Downtime(new, since, now(), body))
+        for new, old in self.takeovers.items():
+            # If an earlier apply rewrote the old one, its last gap tells when.
+            gaps = [gap.since for gap in self.state.gaps if gap.trigger == old]
+            since = self.operations.stopped_at.get(old) or max(gaps, default=None)
+            if since and new in self.state.started:
+                body = self.state.records[new].sent.body
+                self.recovery.downtimes.append(Downtime(new, since, now(), body))
+                self.operations.ledger.missed_events(new, since)
         self.operations.ledger.finish_switch(stopped, self.renames)
 
     def _undo_statuses(self) -> None:

@@ -9,8 +9,8 @@ from factoryctl.checks.context import Context
 from factoryctl.checks.finding import Finding
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
-from factoryctl.model.diagnostics import Diagnostic, Severity
-from factoryctl.model.kinds import PIPELINE
+from factoryctl.model.diagnostics import Diagnostic, Severity, warning
+from factoryctl.model.kinds import PIPELINE, TRIGGER
 from factoryctl.model.pipeline import Pipeline
 from factoryctl.model.selectors import Lifecycle, any_match
 from factoryctl.plan.dependencies import Links
@@ -48,6 +48,31 @@ def newly_broken(changes: Mapping[Address, Change], links: Links, request: Reque
                 request.silenced.get(finding.rule, ()), address, user.body
             ):
                 yield _reported(finding, links, request)
+
+
+def left_without_trigger(changes: Mapping[Address, Change], links: Links) -> Iterator[Diagnostic]:
+    """Warn of stopped triggers with no runtimeState, on a pipeline that loses its last running one."""
+    remote = links.remote
+
+    def runs(trigger: Address) -> bool:
+        seen = remote.seen(trigger)
+        return changes[trigger].runs if trigger in changes else bool(seen and seen.running)
+
+    ran = [at for at, change in changes.items() if at.kind is TRIGGER and change.was_running]
+    if not ran or remote.state.pause:
+        return
+    uses = {
+        at: links.wanted[at] if at in links.declared else links.live_needs(at)
+        for at in {*remote.addresses, *changes}
+        if at.kind is TRIGGER
+    }
+    staying = (at for at in uses if runs(at) or (at in changes and changes[at].action is Action.FORGET))
+    lost = {target for at in ran for target in links.live_needs(at) if target.kind is PIPELINE}
+    lost = lost.difference(*(uses[at] for at in staying))
+    for at in sorted(uses.keys() & links.declared.keys()):
+        if links.declared[at].running is None and (idle := uses[at] & lost):
+            message = f"It stays stopped, and after this apply no running trigger starts {min(idle)}."
+            yield replace(warning(message, "If it should run, set `runtimeState: Started`."), address=str(at))
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ from factoryctl.model.kinds import PIPELINE
 from factoryctl.model.references import needs
 from factoryctl.model.risks import Risk, RiskName
 from factoryctl.plan.pause import TriggerSnapshot
-from factoryctl.plan.renames import Candidate, Renames
+from factoryctl.plan.renames import Candidate, Edit, Renames
 from factoryctl.state.state import Pause
 
 
@@ -47,18 +47,25 @@ def new_names(
     source: TriggerSnapshot, leaving: Pause, destination: TriggerSnapshot
 ) -> dict[Address, Address]:
     """Find the triggers that the release on the new side has renamed."""
-    old = {
-        at: Candidate(source.state.records[at].sent.body, at in leaving.resume)
-        for at in source.managed.keys() - destination.live.keys()
+    ran_there = destination.state.pause.resume if destination.state.pause else ()
+    before = {
+        at: Candidate(source.state.records[at].sent.body, at in leaving.resume) for at in source.managed
     }
-    new = {
+    after = {
         at: Candidate(destination.state.records[at].sent.body, run.live or run.enforced)
         for at, run in destination.managed.items()
-        if at not in source.live
     }
-    renames = Renames(old | _own_pipelines(source, destination), new | _own_pipelines(destination, source))
-    if unclear := renames.unclear():
-        raise Failure.of(unclear)
+    old = {at: one for at, one in before.items() if at not in destination.live}
+    new = {at: one for at, one in after.items() if at not in source.live}
+    renames = Renames(
+        old | _own_pipelines(source, destination),
+        new | _own_pipelines(destination, source),
+        {at: Edit(before[at], after[at]) for at in before.keys() & after.keys()},
+        pairs_reused_names=False,
+    )
+    # When going back, a trigger that only the old side has runs there as it did before.
+    if unclear := [at for at in renames.unclear if not (at in new and at in ran_there)]:
+        raise Failure.of(map(renames.refusal, unclear))
     return {was: at for at, was in renames.pairs.items() if at in new}
 
 

@@ -25,13 +25,14 @@ def decide(
     lifecycle: Lifecycle,
     rewrite: bool,
     inherited: bool | None = None,
+    enforces_state: bool = False,
 ) -> Change | None:
     """Return the change, or None when there is nothing to do or to say."""
     address = artifact.address
     declared = remote.redactor.digests.added(address, artifact.definition)
     seen, ignored = remote.seen(address, declared), lifecycle.ignored_paths(address, declared.body)
     run = RunState.of(address, remote.state, artifact.running, seen.running if seen else None, ignored)
-    run = replace(run, inherited=inherited)
+    run = replace(run, inherited=inherited, ignored=run.ignored and not enforces_state)
     if seen:
         return _Existing(address, declared, ignored, seen, remote, drift, run).change(rewrite)
     notes = []

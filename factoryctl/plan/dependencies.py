@@ -28,10 +28,9 @@ class Links:
     @cached_property
     def wanted(self) -> dict[Address, set[Address]]:
         """What each declared artifact needs."""
-        with_globals = any(address.kind is GLOBAL_PARAMETER for address in self.declared)
         return {
             address: {target for _, target in artifact.references}
-            | (globals_used(address, artifact.body) if with_globals else set())
+            | (globals_used(address, artifact.body) if self._has_globals else set())
             for address, artifact in self.declared.items()
         }
 
@@ -42,12 +41,12 @@ class Links:
     def uses(self, address: Address, body: Body) -> list[tuple[JsonPath, Address]]:
         """Its references, and where it reads a global parameter."""
         return references(address, body) + (
-            global_parameters(address.kind, body) if self._has_live_globals else []
+            global_parameters(address.kind, body) if self._has_globals else []
         )
 
     @cached_property
-    def _has_live_globals(self) -> bool:
-        return any(address.kind is GLOBAL_PARAMETER for address in self.remote.addresses)
+    def _has_globals(self) -> bool:
+        return any(address.kind is GLOBAL_PARAMETER for address in (*self.declared, *self.remote.addresses))
 
     @cached_property
     def live_users(self) -> dict[Address, set[Address]]:

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from factoryctl.checks.context import Context
-from factoryctl.expressions.find import global_parameters
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
 from factoryctl.model.graph import reachable, reversed_edges
 from factoryctl.model.kinds import DATAFLOW, ENDPOINT, GLOBAL_PARAMETER, PIPELINE, TRIGGER
 from factoryctl.model.pipeline import folded, mapping
-from factoryctl.model.references import references
 from factoryctl.model.selectors import Lifecycle
 from factoryctl.model.tree import Body, JsonPath, canonical, dig
 from factoryctl.plan.dependencies import Links
@@ -51,7 +49,7 @@ class Needs:
             edges[old].add(new)
         for user, change in self.changes.items():
             if _rewrites_or_deletes(change) and (body := self.links.remote.body(user)):
-                for path, target in _uses(user, body):
+                for path, target in self.links.uses(user, body):
                     if target in self._new.declared and not _can_use(
                         body, path, target, self._new, self._old
                     ):
@@ -71,7 +69,7 @@ class Needs:
             yield from self._missing.get(address, ())
 
     def _of_write(self, address: Address, body: Body) -> Iterator[Address]:
-        for path, target in _uses(address, body):
+        for path, target in self.links.uses(address, body):
             if not self._works_as_it_is(body, path, target):
                 yield target
             yield from self._missing.get(target, ())
@@ -104,18 +102,12 @@ class Needs:
         links = self.links
         users = reversed_edges(
             {
-                at: {target for _, target in _uses(at, links.remote.body(at) or {})}
-                if at in self._old.declared
-                else links.wanted.get(at, ())
+                at: links.live_needs(at) if at in self._old.declared else links.wanted.get(at, ())
                 for at in links.remote.addresses
             }
         )
         created = (at for at, change in self.changes.items() if change.action is Action.CREATE)
         return reversed_edges({at: reachable(users.get(at, ()), users) for at in created})
-
-
-def _uses(address: Address, body: Body) -> list[tuple[JsonPath, Address]]:
-    return references(address, body) + global_parameters(address.kind, body)
 
 
 def _rewrites_or_deletes(change: Change | None) -> bool:

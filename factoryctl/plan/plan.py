@@ -180,6 +180,8 @@ class Plan:
     # The changes that --exclude leaves out, each with those of them that it needs; none if it was selected.
     excluded: dict[Address, tuple[Address, ...]] = field(default_factory=dict)
     held_back: tuple[Address, ...] = ()  # changes to the targets' dependencies that the targets do not need
+    # New triggers, each with the existing one whose job it takes.
+    takeovers: dict[Address, Address] = field(default_factory=dict)
 
     @property
     def has_changes(self) -> bool:

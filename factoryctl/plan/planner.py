@@ -9,7 +9,7 @@ from factoryctl.model.artifact import Artifact
 from factoryctl.model.diagnostics import Failure, has_errors
 from factoryctl.model.live import Live
 from factoryctl.model.selectors import any_match
-from factoryctl.plan.breakage import newly_broken
+from factoryctl.plan.breakage import left_without_trigger, newly_broken
 from factoryctl.plan.compare import as_if_sent
 from factoryctl.plan.cross_environment import cross_environment
 from factoryctl.plan.decide import decide
@@ -25,15 +25,15 @@ from factoryctl.plan.pending import resolve_pending
 from factoryctl.plan.plan import Action, Basis, Change, Drift, Drifted, Plan, Step
 from factoryctl.plan.refusals import refusals
 from factoryctl.plan.remote import RemoteView
-from factoryctl.plan.renames import Candidate, Edit, Renames
+from factoryctl.plan.rename_candidates import find_renames
 from factoryctl.plan.request import Request
 from factoryctl.plan.risks import double_runs, mass_delete, risks_of, risks_of_renames
 from factoryctl.plan.run_state import cancelled_restarts
-from factoryctl.plan.scope import outside_scope_in_factory, targets_outside_scope
+from factoryctl.plan.scope import ignored_targets, outside_scope_in_factory
 from factoryctl.plan.stale_source import wrong_checkout
 from factoryctl.plan.targets import narrow, selected
 from factoryctl.secrets.redactor import Redactor
-from factoryctl.state.state import Command, Effect, State
+from factoryctl.state.state import Command, State
 
 
 def plan(
@@ -62,15 +62,25 @@ def plan(
     removed = (_undeclared(at, at in ignored, remote, drift.get(at), request) for at in undeclared)
     changes = {change.address: change for change in (*decided, *removed) if change}
     protected = tuple(at for at in undeclared if at in state.records and at not in changes)
-    old, new = _rename_candidates(declared, changes, remote)
-    found = Renames(old, new, _edited_triggers(declared, changes, state))
-    renames = found.pairs
-    for at, was in renames.items():
-        if at.kind is not kinds.TRIGGER and not old[was].running:
-            continue  # it has no running state to pass on
-        if change := decide(declared[at], remote, drift.get(at), lifecycle, at in rewrite, old[was].running):
-            changes[at] = change
-    part = narrow(changes, links, renames, options)
+    found = find_renames(declared, changes, remote, request)
+    renames, takeovers = found.pairs, found.takeovers
+    unclear = found.unclear if options.command is Command.APPLY else {}
+    redone = [
+        decide(declared[at], remote, drift.get(at), lifecycle, at in rewrite, inherited=found.ran(was))
+        for at, was in (renames | takeovers).items()
+        if at.kind is kinds.TRIGGER or found.ran(was)
+    ]
+    # A runtimeState under `ignoreChanges` counts where the plan would otherwise be refused for lack of one.
+    redone += [
+        decide(declared[at], remote, drift.get(at), lifecycle, at in rewrite, enforces_state=True)
+        for at in unclear
+        if declared[at].running is not None
+    ]
+    changes |= {change.address: change for change in redone if change}
+    for at in takeovers.keys() & changes.keys():
+        note = f"it takes over from {takeovers[at]}, whose name is reused"
+        changes[at] = replace(changes[at], notes=(note, *changes[at].notes))
+    part = narrow(changes, links, renames | takeovers, options)
     changes = with_reach(part.changes, changes.keys() - part.changes.keys(), links)
     renames = {at: was for at, was in renames.items() if part.covers(at) and part.covers(was)}
     ordered = [
@@ -95,11 +105,16 @@ def plan(
         risks += cross_environment(ordered, declared, request.environment, request.others)
     errors = [*refusals(changes, links, lifecycle), *newly_broken(changes, links, request)]
     if options.command is not Command.ROLLBACK:  # which checks its targets against the history
-        errors += targets_outside_scope(options.targets, declared | ignored, changes, remote, lifecycle)
+        errors += ignored_targets(options.targets, declared | ignored, changes, remote, lifecycle)
     if options.command is Command.APPLY:
-        errors += found.unclear(part.covers)
+        errors += [
+            found.refusal(at)
+            for at, olds in unclear.items()
+            if declared[at].running is None and any(map(part.covers, (at, *olds)))
+        ]
         asked = (one for at, one in ignored.items() if part.covers(at))
         errors += outside_scope_in_factory(asked, remote, lifecycle)
+        errors += left_without_trigger(changes, links)
     steps: tuple[Step, ...] = ()
     try:
         steps = () if has_errors(errors) else order([*settings, *ordered], links)
@@ -121,6 +136,7 @@ def plan(
         request.lineage.checkout if request.lineage else None,
         part.excluded,
         part.held_back,
+        {at: was for at, was in takeovers.items() if part.covers(at)},
     )
 
 
@@ -128,37 +144,6 @@ def _with_template(change: Change, artifact: Artifact | None) -> Change:
     if change.writes and change.before and artifact and artifact.source and artifact.source.fields:
         return replace(change, template=" ".join(str(place) for _, place in artifact.source.places(())))
     return change
-
-
-def _rename_candidates(
-    declared: Mapping[Address, Artifact], changes: Mapping[Address, Change], remote: RemoteView
-) -> tuple[dict[Address, Candidate], dict[Address, Candidate]]:
-    """Return what is deleted and what is new. What a failed apply created is still new."""
-    state = remote.state
-    old = {
-        at: Candidate(change.before.body, change.was_running or state.would_resume(at))
-        for at, change in changes.items()
-        if change.action is Action.DELETE and change.before
-    }
-    new = {
-        at: Candidate(one.body, True if at in state.records and state.records[at].running else one.running)
-        for at, one in declared.items()
-        if at not in remote.addresses or state.unreleased.get(at) is Effect.CREATED
-    }
-    return old, new
-
-
-def _edited_triggers(
-    declared: Mapping[Address, Artifact], changes: Mapping[Address, Change], state: State
-) -> dict[Address, Edit]:
-    """Return the existing triggers that get another definition."""
-    found = {}
-    for at, change in changes.items():
-        if at.kind is kinds.TRIGGER and change.writes and change.before:
-            one, keeps_running = declared[at], change.runs or state.would_resume(at)
-            running = True if one.running is None and keeps_running else one.running
-            found[at] = Edit(Candidate(change.before.body, running), Candidate(one.body, running))
-    return found
 
 
 def _undeclared(

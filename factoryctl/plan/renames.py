@@ -1,10 +1,10 @@
-"""Detect renames, by pairing what a plan deletes with what it creates."""
+"""Detect renames, by pairing what a plan removes with what it adds."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from copy import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from factoryctl.model.address import Address
 from factoryctl.model.diagnostics import Diagnostic
@@ -25,157 +25,179 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Edit:
-    """An existing trigger that is rewritten. It is never paired, but another may have been renamed to it."""
+    """An existing trigger that changes. If it gets another job, its name may have been reused."""
 
     before: Candidate
     after: Candidate
 
 
-class Renames:
-    """Pairs a new artifact with a deleted one that has the same definition.
+_Side = Mapping[Address, Candidate]
+_Keys = Callable[[Address, _Side], Iterable[str]]
+_Group = tuple[list[Address], list[Address]]  # old and new artifacts that are alike
 
-    Triggers are also paired if they run the same pipelines with the same arguments.
+
+class Renames:
+    """Pairs a new artifact with a removed one that has the same definition.
+
+    Triggers are also paired if they have the same job: the same pipelines with the same arguments.
     """
 
     def __init__(
-        self,
-        old: Mapping[Address, Candidate],
-        new: Mapping[Address, Candidate],
-        edits: Mapping[Address, Edit] | None = None,
+        self, old: _Side, new: _Side, edits: Mapping[Address, Edit], pairs_reused_names: bool = True
     ) -> None:
-        self._edits = {address: edit for address, edit in (edits or {}).items() if address not in new}
-        kinds = {address.kind for address in old} & {address.kind for address in (*new, *self._edits)}
-        self._all = {**old, **new}
-        self._old = {address for address in old if address.kind in kinds}
-        self._new = {address for address in new if address.kind in kinds}
+        self._deleted, self._created, self._pairs_reused_names = old, new, pairs_reused_names
+        self._before = {at: edit.before for at, edit in edits.items()} | dict(old)
+        self._after = {at: edit.after for at, edit in edits.items()} | dict(new)
         self._new_names: dict[Address, Address] = {}
-        # After one rename, definitions that refer to it may match too, so repeat until none is found.
-        while self._pair(self._definition):
-            pass
-        self._pair(self._runs)
+        kinds = ({at.kind for at in old} & {at.kind for at in new}) - {TRIGGER}
+        # What is still unpaired.
+        self._old, self._new = ({at for at in side if at.kind in kinds} for side in (old, new))
+        self._pair_all(self._definition)
+        # Jobs can be compared only now that the pipelines' new names are known.
+        self._moved = {at for at in edits if self._job(at, self._before) != self._job(at, self._after)}
+        self._old, self._new = (
+            {at for at in side if at.kind is TRIGGER} | self._moved for side in (old, new)
+        )
+        self._pair_all(self._definition)
+        self._pair_all(self._job)
+        self._old |= edits.keys() - self._moved
+        self._new |= edits.keys() - self._moved - new.keys()
 
     @property
     def pairs(self) -> dict[Address, Address]:
-        """Each new address, with the old one."""
-        return {new: old for old, new in sorted(self._new_names.items())}
+        """Each new address, with the deleted one that it replaces."""
+        return {new: old for old, new in sorted(self._new_names.items()) if old in self._deleted}
 
-    def unclear(self, is_planned: Callable[[Address], bool] = lambda _: True) -> list[Diagnostic]:
-        """Return an error for each trigger that sets no runtimeState and may replace a running one."""
-        found = {at: olds for (_, at), olds in self._suspects().items()}
-        if self._edits and any(at.kind is TRIGGER for at in self._old):
-            # An existing trigger counts only where its edit is what makes it like the deleted one.
-            before = self._with_new({at: edit.before for at, edit in self._edits.items()})._suspects()
-            after = self._with_new({at: edit.after for at, edit in self._edits.items()})._suspects()
-            found |= {
-                at: olds
-                for (rule, at), olds in after.items()
-                if at in self._edits and olds != before.get((rule, at))
-            }
-        return [
-            Diagnostic(
-                f"It sets no runtimeState, and may take the place of {' or '.join(map(str, olds))}, "
-                "which is running now and would be stopped.",
-                "Say whether it should run: set `runtimeState` to Started or Stopped. For a Studio source, "
-                f"add this under `overrides`:\n  {address}: {{runtimeState: Started}}",
-                address=str(address),
-            )
-            for address, olds in sorted(found.items())
-            if any(map(is_planned, (address, *olds)))
-        ]
+    @property
+    def takeovers(self) -> dict[Address, Address]:
+        """Each new trigger that takes the job of one whose name is reused, with that name."""
+        return {new: old for old, new in sorted(self._new_names.items()) if old not in self._deleted}
 
-    def _suspects(self) -> dict[tuple[int, Address], list[Address]]:
-        """Return the running triggers that each new one may replace, for each rule that finds them alike."""
-        found: dict[tuple[int, Address], list[Address]] = {}
-        rules = (self._similar(), *map(self._groups, (self._definition, self._runs, self._schedule)))
-        for rule, groups in enumerate(rules):
-            for olds, news in groups:
-                running = [at for at in olds if at.kind is TRIGGER and self._all[at].running]
-                if len(running) > sum(bool(self._all[at].running) for at in news):
-                    found |= {(rule, at): running for at in news if self._all[at].running is None}
-        return found
+    def ran(self, old: Address) -> bool:
+        return bool(self._before[old].running)
 
-    def _with_new(self, more: Mapping[Address, Candidate]) -> "Renames":
-        other = copy(self)
-        other._all, other._new = {**self._all, **more}, {*self._new, *more}
-        return other
+    @cached_property
+    def unclear(self) -> dict[Address, list[Address]]:
+        """Each trigger that sets no runtimeState, with those in the other state that it may replace."""
+        undeclared = {at for at in self._new if self._after[at].running is None}
+        if not undeclared:
+            return {}
+        found: dict[Address, set[Address]] = defaultdict(set)
+        rules = (self._definition, self._schedule, self._pipelines)
+        for olds, news in (*self._similar(), *(group for rule in rules for group in self._groups(rule))):
+            staying = {*olds} & {*news}
+            if ending := [at for at in olds if self.ran(at) and not (at in staying and self._runs(at))]:
+                for at in undeclared.intersection(news):
+                    is_arriving = at in self._created or at in self._moved or at not in staying
+                    if is_arriving and not self._runs(at):
+                        found[at].update(ending)
+        for olds, news in self._groups(self._job):
+            if stopped := [at for at in olds if not self.ran(at) and at not in news]:
+                found |= {at: {*stopped} for at in undeclared & self._moved & {*news} if self._runs(at)}
+        return {at: sorted(olds) for at, olds in sorted(found.items())}
 
-    def _pair(self, key: Callable[[Address], str | None]) -> bool:
-        """Pair artifacts with equal keys, and return whether any were paired.
+    def refusal(self, address: Address) -> Diagnostic:
+        """Return the error for an `unclear` trigger."""
+        olds = self.unclear[address]
+        names, state = " or ".join(map(str, olds)), "running" if self.ran(olds[0]) else "stopped"
+        return Diagnostic(
+            f"It sets no runtimeState, and may take the place of {names}, which is {state} now.",
+            "Say whether it should run: set `runtimeState` to Started or Stopped. For a Studio source, "
+            f"add this under `overrides`:\n  {address}: {{runtimeState: Started}}",
+            address=str(address),
+        )
 
-        A group is skipped if the choice of pairs would decide which trigger runs.
-        """
-        before = len(self._new_names)
-        for olds, news in self._groups(key):
-            if len(news) > len(olds):
-                news = [at for at in news if self._all[at].running is not False]
-            is_clear = len({self._all[at].running for at in olds}) == 1
-            if len(olds) == len(news) and (is_clear or all(self._all[at].running is not None for at in news)):
-                self._new_names |= zip(olds, news, strict=True)
-                self._old -= {*olds}
-                self._new -= {*news}
-        return len(self._new_names) > before
+    def _runs(self, new: Address) -> bool:
+        """Whether it will run if it inherits nothing."""
+        declared = self._after[new].running
+        return new in self._before and self.ran(new) if declared is None else declared
 
-    def _groups(self, key: Callable[[Address], str | None]) -> Iterator[tuple[list[Address], list[Address]]]:
-        groups: dict[object, tuple[list[Address], list[Address]]] = defaultdict(lambda: ([], []))
-        for address in sorted(self._old | self._new):
-            if text := key(address):
-                groups[address.kind, text][address in self._new].append(address)
-        return (group for group in groups.values() if all(group))
+    def _pair_all(self, keys: _Keys) -> None:
+        """Repeat until no pair is found, since what refers to a renamed artifact may match next."""
+        while [group for group in self._groups(keys) if self._pair(*group)]:
+            pass
 
-    def _similar(self) -> Iterator[tuple[list[Address], list[Address]]]:
+    def _pair(self, olds: list[Address], news: list[Address]) -> bool:
+        """Pair a group, unless the choice of pairs would decide which trigger runs."""
+        states = set(map(self.ran, olds))
+        if len(news) > len(olds):
+            news = [at for at in news if self._after[at].running is not False]
+        if len(news) > len(olds) and states == {True}:
+            news = list(filter(self._runs, news))
+        undeclared = [at for at in news if self._after[at].running is None]
+        # An existing trigger keeps its own state, so it fits only if that is the right one.
+        may_inherit = self._pairs_reused_names or self._moved.isdisjoint(olds)
+        own = {self._runs(at) for at in undeclared if not (may_inherit and at in self._created)}
+        if len(olds) != len(news) or (undeclared and len(states | own) > 1):
+            return False
+        self._new_names |= {old: new for old, new in zip(olds, news, strict=True) if new in self._created}
+        self._old -= {*olds}
+        self._new -= {*news}
+        return True
+
+    def _groups(self, keys: _Keys) -> list[_Group]:
+        groups: dict[object, _Group] = defaultdict(lambda: ([], []))
+        if self._old and self._new:
+            for index, (unpaired, side) in enumerate(((self._old, self._before), (self._new, self._after))):
+                for address in sorted(unpaired):
+                    for key in keys(address, side):
+                        groups[address.kind, key][index].append(address)
+        return [group for group in groups.values() if all(group)]
+
+    def _similar(self) -> Iterator[_Group]:
         """Group old triggers with the new ones of their type whose pipelines share most activities."""
         users: dict[str, list[Address]] = defaultdict(list)
-        activities = {at: self._activities(at) for at in sorted(self._old | self._new) if at.kind is TRIGGER}
-        for at in filter(self._new.__contains__, activities):
-            for name in activities[at]:
+        of_new = {at: self._activities(at, self._after) for at in self._new}
+        for at, names in of_new.items():
+            for name in names:
                 users[name].append(at)
-        groups: dict[tuple[Address, ...], list[Address]] = defaultdict(list)
-        for old in filter(self._old.__contains__, activities):
-            shared = Counter(new for name in activities[old] for new in users[name])
-            news = (
+        for old in self._old:
+            names = self._activities(old, self._before)
+            shared = Counter(new for name in names for new in users[name])
+            news = [
                 new
                 for new, count in shared.items()
-                if 2 * count > max(len(activities[old]), len(activities[new]))
-                and self._all[old].body.get("type") == self._all[new].body.get("type")
-            )
-            groups[tuple(sorted(news))].append(old)
-        return ((olds, list(news)) for news, olds in groups.items())
+                if 2 * count > max(len(names), len(of_new[new]))
+                and self._before[old].body.get("type") == self._after[new].body.get("type")
+            ]
+            yield [old], news
 
-    def _activities(self, trigger: Address) -> set[str]:
+    def _activities(self, trigger: Address, side: _Side) -> set[str]:
         """Return the names of the activities in those of a trigger's pipelines that come or go.
 
         Unrelated pipelines share Studio's default names, so such a name is taken with its settings.
         """
         found = set()
-        for _, target in references(trigger, self._all[trigger].body):
-            if target.kind is PIPELINE and target in self._all:
-                for _, activity in all_activities(self._body(target, self._new_name)):
+        for _, target in references(trigger, side[trigger].body):
+            if target.kind is PIPELINE and target in side:
+                for _, activity in all_activities(self._body(target, side)):
                     name = str(activity.get("name"))
                     found.add(canonical(activity) if _NUMBERED.fullmatch(name) else name.lower())
         return found
 
-    def _body(self, address: Address, name_of: Callable[[Address], str]) -> Body:
-        body = normal(address.kind, self._all[address].body)
+    def _body(self, address: Address, side: _Side, hides_changing: bool = False) -> Body:
+        """Return a body with its references under their new names, or without those that come or go."""
+        body = normal(address.kind, side[address].body)
         for path, target in references(address, body):
-            body = replaced(body, (*path, "referenceName"), name_of(target))
+            is_hidden = hides_changing and (target in self._deleted or target in self._created)
+            body = replaced(body, (*path, "referenceName"), "" if is_hidden else self._name(target, side))
         return body
 
-    def _new_name(self, address: Address) -> str:
-        return self._new_names.get(address, address).name.lower()
+    def _name(self, address: Address, side: _Side) -> str:
+        return (self._new_names.get(address, address) if side is self._before else address).name.lower()
 
-    def _definition(self, address: Address) -> str:
-        return canonical(self._body(address, self._new_name))
+    def _definition(self, address: Address, side: _Side) -> list[str]:
+        return [canonical(self._body(address, side))]
 
-    def _runs(self, address: Address) -> str | None:
-        """Describe the pipelines that a trigger runs, with their arguments."""
-        if address.kind is not TRIGGER:
-            return None
-        body = self._body(address, self._new_name)
-        calls = (path[:-1] for path, target in references(address, body) if target.kind is PIPELINE)
-        return "".join(sorted(canonical(dig(body, *path)) for path in calls))
+    def _job(self, trigger: Address, side: _Side) -> list[str]:
+        body = self._body(trigger, side)
+        calls = [path[:-1] for path, target in references(trigger, body) if target.kind is PIPELINE]
+        return ["".join(sorted(canonical(dig(body, *path)) for path in calls))] if calls else []
 
-    def _schedule(self, address: Address) -> str | None:
+    def _schedule(self, trigger: Address, side: _Side) -> list[str]:
         """Describe a trigger without the names of pipelines that come or go, which may be edited renames."""
-        if address.kind is not TRIGGER:
-            return None
-        return canonical(self._body(address, lambda at: "" if at in self._all else at.name.lower()))
+        return [canonical(self._body(trigger, side, hides_changing=True))]
+
+    def _pipelines(self, trigger: Address, side: _Side) -> set[str]:
+        targets = (target for _, target in references(trigger, side[trigger].body))
+        return {self._name(target, side) for target in targets if target.kind is PIPELINE}

@@ -1,6 +1,6 @@
 """What the planner is asked to do, and what it is told besides its three inputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from factoryctl.model.selectors import Lifecycle, Selector
 from factoryctl.model.tree import Body
 from factoryctl.plan.cross_environment import OtherEnvironments
 from factoryctl.plan.stale_source import Lineage
-from factoryctl.state.state import Command
+from factoryctl.state.state import Command, Record
 
 
 @dataclass(frozen=True)
@@ -40,4 +40,5 @@ class Request:
     rivals: Sequence[str] = ()  # paired environments that may be running the same triggers
     lineage: Lineage | None = None  # None where the checkout plays no part, as in a rollback
     others: OtherEnvironments | None = None  # None where no values come from the source, and on `local`
+    last_release: Callable[[], Mapping[Address, Record]] = dict  # the records before any half-applied run
     advised: Advise = lambda *words: " ".join(("factoryctl", *words))

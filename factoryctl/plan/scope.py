@@ -1,4 +1,4 @@
-"""Refuse a declared or targeted artifact that is outside `scope`, rather than silently skip it."""
+"""Refuse a declared or targeted artifact that is outside `scope` or ignored, rather than skip it."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
@@ -19,29 +19,38 @@ def outside_scope_in_factory(
             continue
         if address in remote.state.records:
             message = "It has been moved out of this project's `scope` in the factory."
-            remedy = f"To let it go, remove it from the source. To take it back, add {address} to `scope`."
+            remedy = f"To stop managing it, remove it from the source. To keep managing it, add {address} to `scope`."
         else:
             message = "The factory has an artifact of this name outside this project's `scope`."
             remedy = f"Give yours another name. To take that one over, add {address} to `scope`."
         yield artifact.report((), message, remedy)
 
 
-def targets_outside_scope(
+def ignored_targets(
     targets: Sequence[str],
     declared: Mapping[Address, Artifact],
     changed: Collection[Address],
     remote: RemoteView,
     lifecycle: Lifecycle,
 ) -> Iterator[Diagnostic]:
-    """Find the targets that match only what is outside `scope`, and for which there is nothing to do."""
-    if not (targets and lifecycle.scope):
+    """Find the targets that match only what is ignored or outside `scope`, and so have nothing to do."""
+    if not (lifecycle.scope or lifecycle.ignore):
         return
-    bodies = {at: remote.body(at) for at in remote.addresses} | {at: one.body for at, one in declared.items()}
-    for selector in map(Selector, targets):
-        matched = [at for at, body in bodies.items() if selector.matches(at, body)]
-        is_foreign = all(at not in changed and lifecycle.is_outside(at, bodies[at]) for at in matched)
-        if matched and is_foreign and not selector.is_negative:
-            yield Diagnostic(
-                f"--target '{selector}' matches only what is outside this project's `scope`.",
+    for selector in (one for one in map(Selector, targets) if not one.is_negative):
+        matched = {
+            at: (body, remote.body(at))
+            for at in {*remote.addresses, *declared}
+            if selector.matches(at, body := declared[at].body if at in declared else remote.body(at))
+        }
+        if not matched or any(at in changed or not lifecycle.ignores(at, *matched[at]) for at in matched):
+            continue
+        if all(lifecycle.is_outside(at, *bodies) for at, bodies in matched.items()):
+            where, remedy = (
+                "outside this project's `scope`",
                 "Release it from the project that owns it, or widen `scope`.",
             )
+        else:
+            where, remedy = "under `ignore`", "To manage it, take it out of `ignore`."
+        yield Diagnostic(
+            f"--target '{selector}' matches only what is {where}, so nothing is planned for it.", remedy
+        )

@@ -125,6 +125,11 @@ class Ledger:
         for address in stopped:
             self._note(replace(self._current(address), stopped=None, did=Effect.STOPPED))
 
+    def missed_events(self, address: Address, since: str) -> None:
+        """Note a gap that ends now, for a new trigger that took over from one that was stopped at `since`."""
+        self._note(replace(self._current(address), pending=Intent(Operation.STOP), stops_at=since))
+        self._note(replace(self._current(address), pending=None, runs_from=self.clock()))
+
     def set_restart(self, address: Address, since: str | None) -> None:
         """Note a pending restart of an artifact that was stopped at `since`. None clears it."""
         if self.state.stopped.get(address) != since:

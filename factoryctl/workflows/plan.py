@@ -36,8 +36,9 @@ from factoryctl.project.other_environments import (
     passed_in,
 )
 from factoryctl.project.sources import empty_files
-from factoryctl.state.reading import identity, parse_snapshot
-from factoryctl.state.state import Command, State
+from factoryctl.state import history
+from factoryctl.state.reading import identity, parse_snapshot, read_state
+from factoryctl.state.state import Command, Record, State
 from factoryctl.workflows.checkout import read_lineage
 from factoryctl.workflows.session import Session
 
@@ -59,7 +60,7 @@ def plan_only(
         state, notes = session.read_state().state, in_progress(session)
     declared, findings = _source(session, options, state)
     listing = listed([*declared, *state.records, *state.pending]) if listed else None
-    return make_plan(session, options, declared, state, listing, findings, notes)
+    return make_plan(session, options, declared, state, listing, findings, notes, has_history=not state_file)
 
 
 def plan_from_source(session: Session, options: PlanOptions, state: State) -> tuple[Plan, "Listing"]:
@@ -104,6 +105,7 @@ def make_plan(
     listing: "Listing | None",
     findings: Sequence[Finding] = (),
     warnings: Sequence[Diagnostic] = (),
+    has_history: bool = True,
 ) -> Plan:
     """Return the plan, or raise a Failure with every reason why it cannot be applied."""
     environment = session.environment
@@ -130,6 +132,7 @@ def make_plan(
         if options.command is Command.ROLLBACK
         else read_lineage(session, state, redactor.source),
         others=_others(environment, declared) if options.command is Command.APPLY else None,
+        last_release=lambda: _last_release(session, state) if has_history else {},
         advised=environment.advised,
     )
     plan = planner.plan(declared, state, live, request, redactor)
@@ -138,6 +141,14 @@ def make_plan(
     if options.command is Command.APPLY:
         _refuse_deletes_while_a_file_is_empty(environment, plan)
     return plan
+
+
+def _last_release(session: Session, state: State) -> dict[Address, Record]:
+    """Return the records as the last whole release left them."""
+    serial = next((one.run.serial for one in reversed(state.history) if one.release), 0)
+    unfinished = read_state(session.store, session.environment.target).effects
+    later = history.runs_after(session.store, state, serial)
+    return history.records_before(state, [(Command.APPLY, unfinished), *later])
 
 
 def _others(environment: Environment, declared: Declared) -> OtherEnvironments | None:

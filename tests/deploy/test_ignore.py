@@ -193,3 +193,13 @@ def test_the_plan_says_that_a_trigger_it_leaves_behind_keeps_running(deployed, k
     deployed.declare(**factory(triggers={"Daily": None}))
     assert "keeps running" in deployed.run("plan").text
     assert "keeps running" in deployed.run("plan", "--format", "markdown").out
+
+
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_a_target_that_is_ignored_is_refused(deployed, is_declared):
+    deployed.portal.put("pipelines", "Theirs", pipeline())
+    deployed.declare(**factory(pipelines={"Theirs": pipeline(wait(2))} if is_declared else {}))
+    deployed.configure(ignore=["pipeline.Theirs"])
+    for command in (["plan"], ["apply", "--auto-approve"], ["destroy", "--auto-approve"]):
+        assert "under `ignore`" in deployed.run(*command, "--target", "pipeline.Theirs", code=1).err
+    deployed.run("plan", "--target", "pipeline.*")

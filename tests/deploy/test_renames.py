@@ -1,5 +1,7 @@
 """A renamed trigger keeps running, and a rename is no mass delete."""
 
+import json
+
 import pytest
 
 from factoryctl.emulator import Fault
@@ -279,3 +281,113 @@ def test_one_trigger_is_edited_while_a_running_one_is_deleted(started, edited, i
     declare(started, Spare=edited)
     started.apply()
     assert running(started.portal) == ({"Spare"} if is_running else set())
+
+
+TWO = {"Load": pipeline(), "Other": pipeline(wait(2))}
+OTHER = schedule("Other", 2, None)
+
+
+def given(trigger, **arguments):
+    return trigger | {"pipelines": [trigger["pipelines"][0] | {"parameters": arguments}]}
+
+
+def test_a_renamed_trigger_keeps_running_when_its_name_is_reused(started):
+    started.declare(pipelines=TWO, triggers={"New": UNSET, "Old": OTHER})
+    assert "it takes over from trigger.Old" in started.apply("--target", "trigger.Old").out
+    assert running(started.portal) == {"New", "Old"}
+    started.assert_settled()
+
+
+@pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.parametrize("path", ["triggers/Old$", "triggers/Old/start", "triggers/New/start"])
+def test_the_next_apply_finishes_a_rename_whose_name_is_reused(started, path, killed):
+    started.declare(pipelines=TWO, triggers={"New": UNSET, "Old": OTHER})
+    method = "POST" if "/st" in path else "PUT"
+    if killed:
+        interfere(started, kill, *APPLY, "--parallelism", "1", path=path, method=method, after=True)
+    else:
+        started.emulator.faults.append(Fault(method, path, 400))
+        started.apply(code=1)
+    started.run("plan", "--out", "saved")
+    started.run("apply", "saved")
+    assert running(started.portal) == {"New", "Old"}
+
+
+def test_the_files_that_land_while_a_name_is_reused_can_be_replayed(deployed):
+    deployed.declare(pipelines=TWO, triggers={"Old": on_blob()})
+    deployed.apply("--allow", "mass-delete")
+    deployed.declare(pipelines=TWO, triggers={"New": on_blob(state=None), "Old": OTHER})
+    downtimes = deployed.apply("--format", "json").json["downtimes"]
+    assert [one["address"] for one in downtimes if one["may_miss_events"]] == ["trigger.New"]
+    state = json.loads((deployed.root / ".factoryctl/dev/state.json").read_text())
+    assert [(gap["trigger"], bool(gap["until"])) for gap in state["gaps"]] == [("trigger.New", True)]
+
+
+def test_a_name_that_is_reused_during_a_pause_or_a_cutover_is_refused(started):
+    started.configure(environments={"green": {}})
+    started.declare(pipelines=TWO, triggers={"New": UNSET, "Old": OTHER})
+    started.run("triggers", "pause", YES, "-e", "green")
+    started.apply("-e", "green")
+    assert "trigger.New: {runtimeState" in started.run("cutover", "dev", "green", YES, code=1).err
+    started.run("triggers", "pause", YES)
+    assert "trigger.New: {runtimeState" in started.apply(code=1).err
+
+
+@pytest.mark.parametrize("both_run", [False, True])
+def test_swapped_names_are_refused_unless_both_are_in_one_state(started, both_run):
+    started.declare(pipelines=TWO, triggers={"Old": UNSET, "Spare": OTHER})
+    started.apply()
+    if both_run:
+        started.portal.start("Spare")
+    started.declare(pipelines=TWO, triggers={"Old": OTHER, "Spare": UNSET})
+    error = started.apply(code=int(not both_run)).err
+    assert [f"trigger.{name}: {{runtimeState" in error for name in ("Old", "Spare")] == [not both_run] * 2
+
+
+@pytest.mark.parametrize(
+    ("triggers", "is_unclear"),
+    [
+        ({"New": given(UNSET, day="2")}, True),
+        ({"New": given(schedule(interval=2, state=None), day="2"), "More": given(schedule(), day="3")}, True),
+        ({"New": given(UNSET, day="2"), "Old": OTHER}, True),
+        ({"New": given(UNSET, day="2"), "Old": schedule(state="Stopped")}, True),
+        ({"New": UNSET, "Old": schedule(interval=2, state=None)}, True),
+        ({"New": given(UNSET, day="2"), "Old": given(UNSET, day="3")}, False),
+        ({"New": OTHER}, False),
+    ],
+    ids=["renamed", "beside another", "name reused", "old stopped", "old rescheduled", "added", "unrelated"],
+)
+def test_a_new_trigger_on_a_pipeline_that_a_running_one_leaves_is_refused(started, triggers, is_unclear):
+    pipelines = TWO | {"Load": pipeline(parameters={"day": {"type": "String", "defaultValue": "1"}})}
+    started.declare(pipelines=pipelines, triggers=triggers)
+    assert ("trigger.New: {runtimeState" in started.apply(code=int(is_unclear)).err) is is_unclear
+    assert "New" not in running(started.portal)
+
+
+def test_the_plan_says_when_a_pipeline_is_left_with_only_a_stopped_trigger(started):
+    declare(started, Old=UNSET, Copy=UNSET)
+    assert "no running trigger" not in started.apply().text
+    declare(started, Copy=UNSET)
+    assert "no running trigger starts pipeline.Load" in started.apply().text
+
+
+@pytest.mark.parametrize("obstacle", [None, "a refused start", "a pause"])
+def test_an_ignored_state_that_settles_an_unclear_rename_is_applied_once(started, obstacle):
+    started.configure(ignoreChanges={"trigger.*": ["runtimeState"]})
+    started.declare(pipelines=TWO, triggers={"Old": UNSET, "Spare": OTHER})
+    started.apply()
+    started.declare(pipelines=TWO, triggers={"Spare": UNSET})
+    started.apply(code=1)
+    started.declare(pipelines=TWO, triggers={"Spare": schedule()})
+    if obstacle == "a pause":
+        started.run("triggers", "pause", YES)
+    elif obstacle:
+        started.emulator.faults.append(Fault("POST", "Spare/start", 403))
+        started.apply(code=1)
+    started.apply()
+    if obstacle == "a pause":
+        started.run("triggers", "resume", YES)
+    assert running(started.portal) == {"Spare"}
+    started.portal.stop("Spare")
+    started.apply()
+    assert running(started.portal) == set()

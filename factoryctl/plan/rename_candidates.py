@@ -1,0 +1,57 @@
+"""Gather from a plan's changes what may have been renamed."""
+
+from collections.abc import Mapping
+
+from factoryctl.model.address import Address
+from factoryctl.model.artifact import Artifact
+from factoryctl.model.kinds import TRIGGER
+from factoryctl.plan.plan import Action, Change
+from factoryctl.plan.remote import RemoteView
+from factoryctl.plan.renames import Candidate, Edit, Renames
+from factoryctl.plan.request import Request
+from factoryctl.plan.run_state import RUNTIME_STATE
+from factoryctl.state.state import Effect
+
+
+def find_renames(
+    declared: Mapping[Address, Artifact],
+    changes: Mapping[Address, Change],
+    remote: RemoteView,
+    request: Request,
+) -> Renames:
+    """Pair what is deleted or edited with what is new. What a failed apply created is still new."""
+    state = remote.state
+
+    def ran(address: Address) -> bool:
+        seen = remote.seen(address)
+        return bool(seen and seen.running) or state.would_resume(address)
+
+    def wanted(one: Artifact) -> bool | None:
+        is_ignored = RUNTIME_STATE in request.lifecycle.ignored_paths(one.address, one.body)
+        return None if is_ignored and one.address in remote.addresses else one.running
+
+    old = {
+        at: Candidate(change.before.body, ran(at))
+        for at, change in changes.items()
+        if change.action is Action.DELETE and change.before
+    }
+    new = {
+        at: Candidate(one.body, True if at in state.records and state.records[at].running else wanted(one))
+        for at, one in declared.items()
+        if at not in remote.addresses or state.unreleased.get(at) is Effect.CREATED
+    }
+    before = {
+        at: Candidate(change.before.body, ran(at))
+        for at, change in changes.items()
+        if at.kind is TRIGGER and at in declared and change.before and (at not in new or ran(at))
+    }
+    if any(at.kind is TRIGGER and at in remote.addresses and one.running is None for at, one in new.items()):
+        # The failed apply that created it may also have rewritten the trigger that it takes over from.
+        before |= {
+            at: Candidate(record.sent.body, ran(at) and (record.running or bool(state.pause)))
+            for at, record in request.last_release().items()
+            if at.kind is TRIGGER and at in declared
+        }
+    edits = {at: Edit(one, Candidate(declared[at].body, wanted(declared[at]))) for at, one in before.items()}
+    # A pause lists by name what resumes, so it cannot tell a reused name's two triggers apart.
+    return Renames(old, new, edits, pairs_reused_names=not state.pause)
