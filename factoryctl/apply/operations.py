@@ -8,6 +8,7 @@ from dataclasses import replace
 from factoryctl.adf.errors import Conflict, ServiceError, under_way
 from factoryctl.apply.before_stop import wait_for_due_runs, wait_for_packages
 from factoryctl.apply.provisioning import provision
+from factoryctl.apply.put_back import Deleted
 from factoryctl.apply.recovery import Recovery
 from factoryctl.model.address import Address
 from factoryctl.model.definition import CREDENTIAL_PATH, Secret
@@ -34,6 +35,7 @@ class Operations:
         self.factory, self.ledger, self.state = recovery.factory, recovery.ledger, recovery.state
         self.redactor = recovery.redactor
         self.stopped_at: dict[Address, str] = {}  # by the service's clock
+        self.deleted: dict[Address, Deleted] = {}
 
     def run(self, operation: Operation, changes: Sequence[Change]) -> None:
         change = changes[0]
@@ -94,10 +96,12 @@ class Operations:
         return body
 
     def _delete(self, change: Change) -> None:
-        replacing = change.action is Action.REPLACE
+        address, replacing = change.address, change.action is Action.REPLACE
         if live := self._as_planned(change, may_be_gone=True):
+            record, stopped = self.state.records.get(address), self.state.stopped.get(address)
+            self.deleted[address] = Deleted(change, live, record, stopped)
             with self._intending(change, Intent(Operation.DELETE, replacing=replacing)):
-                self.factory.delete(change.address, live)
+                self.factory.delete(address, live)
         self._deleted(change)
 
     def _deleted(self, change: Change) -> None:

@@ -1,6 +1,6 @@
 """The progress events and the final report of an apply."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Protocol
@@ -59,6 +59,7 @@ class Report:
     blocked_by: dict[Address, Address] = field(default_factory=dict)
     downtimes: list[Downtime] = field(default_factory=list)
     errors: list[Diagnostic] = field(default_factory=list)
+    put_back: list[Address] = field(default_factory=list)  # deleted for a write that did not follow
     interrupted: bool = False
     held_back: bool = False  # a failure prevented the trigger stops, starts and deletes
     serial: int | None = None
@@ -75,6 +76,12 @@ class Report:
 
     @property
     def warnings(self) -> list[Diagnostic]:
+        note = warning(
+            "It was deleted to make room for a write, and has been created again as it was defined."
+        )
+        return [*(replace(note, address=str(at)) for at in sorted(self.put_back)), *self._unverified()]
+
+    def _unverified(self) -> list[Diagnostic]:
         """What the user must still do: verify each e-mail address that an action group has gained."""
         groups = [self.changes[at] for at in self.having(Status.DONE) if at.kind is ACTION_GROUP]
         new = {mail for one in groups for mail in _emails(one.after) - _emails(one.before)}

@@ -11,10 +11,11 @@ from graphlib import TopologicalSorter
 from factoryctl.adf.errors import Interrupted
 from factoryctl.apply.before_stop import wait_for_due_runs
 from factoryctl.apply.operations import Operations
+from factoryctl.apply.put_back import put_back
 from factoryctl.apply.recovery import still_stopped
 from factoryctl.apply.report import Downtime, Report, Status, Watcher
 from factoryctl.model.address import Address
-from factoryctl.model.diagnostics import Failure
+from factoryctl.model.diagnostics import Diagnostic, Failure
 from factoryctl.plan.order import operations
 from factoryctl.plan.plan import Change, Phase, Plan, Step
 from factoryctl.state.state import Command, Operation, now
@@ -34,6 +35,7 @@ class Scheduler:
         self.renames, self.takeovers = plan.renames, plan.takeovers
         self._blockers: dict[int, Address] = {}  # for a failed or skipped step, the artifact that failed
         self._running: dict[Future[None], tuple[int, float]] = {}  # each with its step and when it began
+        self._done: set[int] = set()
         self._halted = False
 
     def interrupt(self) -> None:
@@ -43,6 +45,7 @@ class Scheduler:
 
     def run(self, watcher: Watcher) -> Report:
         report, undoable = self.report, self.operations.undoable
+        missing: list[Diagnostic] = []
         with ThreadPoolExecutor(self.parallelism, "apply") as pool:
             for phase in Phase:
                 if phase is Phase.STOP and not self._halted:
@@ -51,9 +54,10 @@ class Scheduler:
                 self._halted |= undoable and bool(report.errors)
                 if phase is Phase.START and undoable and self._halted:
                     self._undo_statuses()
+                    missing = self._put_back()
                 elif phase is Phase.START and undoable:
                     self._finish_switch()
-        errors = self.recovery.restore_all(self.parallelism)
+        errors = missing + self.recovery.restore_all(self.parallelism)
         report.errors += errors + still_stopped(self.state, self.recovery.advised, errors)
         report.downtimes = self.recovery.all_downtimes()
         return report
@@ -116,6 +120,27 @@ class Scheduler:
             if change and change.runs != change.was_running and report.statuses.get(address) is Status.DONE:
                 report.statuses[address] = Status.SKIPPED
 
+    def _put_back(self) -> list[Diagnostic]:
+        """Put back what was deleted for a write that did not follow, and report what stays missing."""
+        writes = (self.steps[index] for index in self._done if self.steps[index].operation is Operation.PUT)
+        needed = (self.steps[index] for write in writes for index in write.needs)
+        replaced = {step.addresses[0] for step in needed if step.operation is Operation.DELETE}
+        errors = []
+        for address, deleted in reversed(self.operations.deleted.items()):
+            if address in replaced or address in self.state.records or address in self.state.pending:
+                continue
+            try:
+                with self.operations.factory.urgent():
+                    if put_back(self.recovery, deleted, self.operations.value_of):
+                        self.report.put_back.append(address)
+                        if self.report.statuses[address] is Status.DONE:
+                            self.report.statuses[address] = Status.SKIPPED
+            except (Failure, OSError) as error:
+                message = f"It was deleted to make room for a write, and could not be put back. {error}"
+                remedy = f"Apply again to finish the release, or run `{self.recovery.advised('rollback')}`."
+                errors.append(Diagnostic(message, remedy, address=str(address)))
+        return errors
+
     def _is_stopped(self, index: int) -> bool:
         return self.steps[index].addresses[0] in self.state.stopped
 
@@ -157,6 +182,8 @@ class Scheduler:
         for change in self._work(self.steps[index]):
             if self.report.statuses.get(change.address, Status.DONE) is Status.DONE:
                 self.report.statuses[change.address] = status
+        if status is Status.DONE:
+            self._done.add(index)
         self._graph.done(index)
 
     def _flush(self) -> None:

@@ -19,7 +19,10 @@ def outside_scope_in_factory(
             continue
         if address in remote.state.records:
             message = "It has been moved out of this project's `scope` in the factory."
-            remedy = f"To stop managing it, remove it from the source. To keep managing it, add {address} to `scope`."
+            remedy = (
+                "To stop managing it, remove it from the source. "
+                f"To keep managing it, add {address} to `scope`."
+            )
         else:
             message = "The factory has an artifact of this name outside this project's `scope`."
             remedy = f"Give yours another name. To take that one over, add {address} to `scope`."

@@ -284,7 +284,7 @@ def test_what_half_a_replacement_deleted_can_be_restored(deployed):
     deployed.portal.put("triggers", "Hourly", tumbling(state=None))
     before = contents(deployed.portal)
     deployed.declare(**factory(triggers={"Hourly": tumbling(state=None, interval=2)}))
-    deployed.emulator.faults.append(Fault("PUT", status=403))
+    deployed.emulator.faults.append(Fault("PUT", status=403, times=2))
     deployed.apply("--allow", "overwrite", "--allow", "irreversible", code=1)
     deployed.run("rollback", "--overwritten", "--auto-approve")
     assert contents(deployed.portal) == before

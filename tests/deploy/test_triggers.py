@@ -186,7 +186,7 @@ def test_an_immutable_window_setting_forces_a_replacement(deployed, edit):
 def test_a_replacement_whose_create_fails_is_finished_and_started_by_the_next_apply(deployed):
     deployed.declare(**factory(triggers={"Hourly": tumbling()}))
     deployed.apply()
-    deployed.emulator.faults.append(Fault("PUT", "Hourly", 400))
+    deployed.emulator.faults.append(Fault("PUT", "Hourly", 400, times=2))
     deployed.declare(**factory(triggers={"Hourly": tumbling(interval=2, state=None)}))
     deployed.apply("--allow", "irreversible", code=1)
     deployed.apply()
@@ -213,7 +213,7 @@ def test_dependent_windows_stop_first_and_start_last(deployed):
 def test_a_replacement_that_was_cut_short_stays_stopped_once_the_source_says_so(deployed):
     deployed.declare(**factory(triggers={"Hourly": tumbling()}))
     deployed.apply()
-    deployed.emulator.faults.append(Fault("PUT", "triggers/Hourly", 400))
+    deployed.emulator.faults.append(Fault("PUT", "triggers/Hourly", 400, times=2))
     deployed.declare(**factory(triggers={"Hourly": tumbling(interval=2)}))
     deployed.apply("--allow", "irreversible", code=1)
     deployed.declare(**factory(triggers={"Hourly": tumbling(interval=2, state="Stopped")}))
