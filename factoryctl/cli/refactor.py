@@ -7,8 +7,6 @@ import typer
 
 from factoryctl.cli.inputs import with_selection
 from factoryctl.cli.options import OutputFormat
-from factoryctl.model.address import Address
-from factoryctl.model.selectors import Selector
 from factoryctl.project.selection import Selection
 from factoryctl.views.formats.terminal import Format
 
@@ -49,6 +47,7 @@ def render(
 
     Example: factoryctl render 'pipeline.Load*' --env prod
     """
+    from factoryctl.model.selectors import Selector
     from factoryctl.views.refactor import show_rendered
     from factoryctl.workflows import render as workflow
 
@@ -78,6 +77,7 @@ def rename(
 
     Example: factoryctl rename dataset.AddressCsv AddressFile
     """
+    from factoryctl.model.address import Address
     from factoryctl.views.refactor import show_rename
     from factoryctl.workflows import refactor as workflow
 

@@ -7,7 +7,6 @@ import typer
 from factoryctl.cli.inputs import announced_session, approval, seconds, with_selection
 from factoryctl.cli.options import LockTimeout, OutputFormat
 from factoryctl.cli.usage_errors import as_environment
-from factoryctl.model.address import Address
 from factoryctl.model.diagnostics import Failure, counted
 from factoryctl.project.selection import Selection
 from factoryctl.views.formats import terminal
@@ -124,6 +123,7 @@ def history(
 
     Example: factoryctl history pipeline.Load --diff --env prod
     """
+    from factoryctl.model.address import Address
     from factoryctl.views import history as view
     from factoryctl.workflows.history import of_artifact, of_run
 

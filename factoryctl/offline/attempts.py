@@ -1,17 +1,18 @@
 """Run an activity that is not a control activity, from a mock or on local data, with its retries."""
 
-from functools import partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from factoryctl.model.outcomes import FAILED
 from factoryctl.model.tree import Body, Json, canonical, dig
-from factoryctl.offline import references
-from factoryctl.offline.call import Call
 from factoryctl.offline.clock import Process
 from factoryctl.offline.errors import ActivityFailed, NeedsMock
 from factoryctl.offline.scope import ActivityScope
 from factoryctl.offline.values import timespan, whole_number
 from factoryctl.runs.durations import seconds_in
+
+if TYPE_CHECKING:
+    from factoryctl.offline.call import Call
 
 # The module that runs each type on local data. It is loaded only when one is reached.
 RUNNERS = {
@@ -81,22 +82,9 @@ def _attempt(scope: ActivityScope, settings: Body, linked: Body) -> tuple[float,
         return seconds, _failure(scope, ActivityFailed(message, str(code), mock.get("output")))
     if step.type not in RUNNERS:
         raise NeedsMock(f"An activity of type {step.type or 'unknown'} does not run offline.")
-    call = Call(
-        step.name,
-        step.type,
-        settings,
-        scope.world.workspace(),
-        linked.get("inputs") or [],
-        linked.get("outputs") or [],
-        linked.get("linkedServiceName"),
-        partial(references.dataset, scope),
-        partial(references.linked_service, scope),
-        scope.world.clock.at(row.start),
-        scope.run.id,
-        row.id,
-        scope.world.new_id,
-        (mock["rows"] or []) if mock else None,
-    )
+    from factoryctl.offline.references import call_for
+
+    call = call_for(scope, settings, linked, (mock["rows"] or []) if mock else None)
     try:
         result = import_module(RUNNERS[step.type]).run(call)
         _note_replacement(scope, call)
@@ -113,7 +101,7 @@ def _failure(scope: ActivityScope, failure: ActivityFailed) -> ActivityFailed:
     return failure
 
 
-def _note_replacement(scope: ActivityScope, call: Call) -> None:
+def _note_replacement(scope: ActivityScope, call: "Call") -> None:
     """Record a Copy that replaces a file or a table, to warn if a parallel one replaces the same."""
     if not (scope.frame.is_contested and call.type == "Copy" and call.outputs):
         return

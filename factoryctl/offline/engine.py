@@ -1,13 +1,12 @@
 """Carry out one offline run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from factoryctl.model.diagnostics import Diagnostic, Severity
 from factoryctl.model.outcomes import FAILED, SUCCEEDED
 from factoryctl.model.tree import Body, canonical
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.clock import Clock
 from factoryctl.offline.control import run_pipeline
 from factoryctl.offline.errors import Stopped
@@ -15,13 +14,13 @@ from factoryctl.offline.mocks import Mocks
 from factoryctl.offline.source import Source
 from factoryctl.offline.state import ActivityRun, PipelineRun, World
 from factoryctl.offline.steps import Program
+from factoryctl.offline.workspace import Workspace
 
 STOPPED = "Stopped"
 MANUAL = {"TriggerType": "Manual", "TriggerName": "Manual"}
 
 
-@dataclass(frozen=True, repr=False)
-class Start:
+class Start(NamedTuple):
     """All inputs of a run except its files and tables."""
 
     program: Program
@@ -31,8 +30,7 @@ class Start:
     system: Body  # the fields of `pipeline()` that say what started it
 
 
-@dataclass(frozen=True, repr=False)
-class Outcome:
+class Outcome(NamedTuple):
     run: PipelineRun
     stop: Diagnostic | None  # why the run has no status of its own
 

@@ -10,13 +10,13 @@ from factoryctl.model.diagnostics import Diagnostic, Failure, did_you_mean
 from factoryctl.model.kinds import LINKED_SERVICE, TRIGGER
 from factoryctl.model.outcomes import FAILED
 from factoryctl.model.tree import Body, Json, JsonPath
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.engine import MANUAL, Start
 from factoryctl.offline.errors import ActivityFailed, NeedsInput, NeedsMock
 from factoryctl.offline.mocks import label, matcher
 from factoryctl.offline.source import Source
 from factoryctl.offline.steps import Program, Step
 from factoryctl.offline.values import moment
+from factoryctl.offline.workspace import Workspace
 from factoryctl.runs.arguments import checked_arguments
 from factoryctl.runs.durations import seconds_in
 from factoryctl.secrets.redactor import Redactor

@@ -1,9 +1,11 @@
-"""Turn a reference to a dataset or a linked service into its evaluated definition."""
+"""Build the `Call` of a data activity, with the datasets and linked services that it refers to."""
+
+from functools import partial
 
 from factoryctl.model.kinds import DATASET, LINKED_SERVICE, Kind
 from factoryctl.model.pipeline import mapping
 from factoryctl.model.tree import Body, Json, dig
-from factoryctl.offline.call import Dataset, LinkedService
+from factoryctl.offline.call import Call, Dataset, LinkedService
 from factoryctl.offline.compiled_settings import Settings
 from factoryctl.offline.errors import ActivityFailed
 from factoryctl.offline.scope import ActivityScope
@@ -13,14 +15,35 @@ from factoryctl.offline.state import with_defaults
 _EVALUATED = ("typeProperties", "linkedServiceName", "schema", "structure")
 
 
-def dataset(scope: ActivityScope, reference: Json) -> Dataset:
+def call_for(scope: ActivityScope, settings: Body, linked: Body, rows: list[Body] | None) -> Call:
+    """`linked` has the activity's evaluated references, and `rows` its mocked source."""
+    step, row, world = scope.step, scope.row, scope.world
+    return Call(
+        step.name,
+        step.type,
+        settings,
+        world.workspace(),
+        linked.get("inputs") or [],
+        linked.get("outputs") or [],
+        linked.get("linkedServiceName"),
+        partial(_dataset, scope),
+        partial(_linked_service, scope),
+        world.clock.at(row.start),
+        scope.run.id,
+        row.id,
+        world.new_id,
+        rows,
+    )
+
+
+def _dataset(scope: ActivityScope, reference: Json) -> Dataset:
     name, body, _ = _evaluated(scope, DATASET, reference)
-    service = linked_service(scope, body.get("linkedServiceName"))
+    service = _linked_service(scope, body.get("linkedServiceName"))
     schema = body.get("schema") or body.get("structure")
     return Dataset(name, str(body.get("type")), service, mapping(body.get("typeProperties")), schema)
 
 
-def linked_service(scope: ActivityScope, reference: Json) -> LinkedService:
+def _linked_service(scope: ActivityScope, reference: Json) -> LinkedService:
     name, body, parameters = _evaluated(scope, LINKED_SERVICE, reference)
     return LinkedService(name, str(body.get("type")), mapping(body.get("typeProperties")), parameters)
 

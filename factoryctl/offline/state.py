@@ -10,13 +10,13 @@ from random import Random
 from factoryctl.model.outcomes import SKIPPED
 from factoryctl.model.pipeline import folded, initial_variables, mapping
 from factoryctl.model.tree import Body, Json, dig
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.clock import Clock
 from factoryctl.offline.errors import ActivityFailed
 from factoryctl.offline.mocks import Mocks
 from factoryctl.offline.races import Races
 from factoryctl.offline.source import Source
 from factoryctl.offline.steps import Program, Step
+from factoryctl.offline.workspace import Workspace
 from factoryctl.runs.arguments import SECURE
 
 

@@ -3,16 +3,14 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from factoryctl.model.diagnostics import Diagnostic, Failure
 from factoryctl.model.outcomes import FAILED
 from factoryctl.model.tree import Body
-from factoryctl.offline.call import Workspace
-from factoryctl.offline.coverage import Coverage
 from factoryctl.offline.engine import Outcome, Start, execute
 from factoryctl.offline.folder import fresh_folder
 from factoryctl.offline.given import CaseErrors, put_data, start_of
@@ -22,27 +20,27 @@ from factoryctl.offline.state import ActivityRun
 from factoryctl.offline.unused import absent, check_absent, unused_given
 from factoryctl.offline.verify import Miss, check_names, evidence, run_misses
 from factoryctl.offline.verify_data import data_misses
+from factoryctl.offline.workspace import Workspace
 from factoryctl.runs.cases import Case
 from factoryctl.runs.results import Result, Verdict
 from factoryctl.secrets.redactor import Redactor
+
+if TYPE_CHECKING:
+    from factoryctl.offline.coverage import Coverage
 
 DEFAULT_NOW = datetime(2030, 1, 1, tzinfo=UTC)  # fixed, so that a case gives the same run on any day
 _UNUSED = "Correct its name, or remove it. To show that the run leaves it alone, name it under `expect` too."
 
 
-@dataclass(frozen=True, repr=False)
-class Prepared:
+class Prepared(NamedTuple):
     case: Case
     body: Body
     start: Start
 
 
-@dataclass(repr=False)
 class OfflineSuite:
-    source: Source
-    root: Path
-    redactor: Redactor
-    coverage: Coverage = field(default_factory=Coverage)
+    def __init__(self, source: Source, root: Path, redactor: Redactor) -> None:
+        self.source, self.root, self.redactor = source, root, redactor
 
     def prepare(self, case: Case) -> Prepared:
         """Validate a case against the source, and build its run's inputs. Raises if it is invalid."""
@@ -52,11 +50,11 @@ class OfflineSuite:
         errors.check()
         return Prepared(case, body, start)
 
-    def judge(self, prepared: Prepared) -> Result:
+    def judge(self, prepared: Prepared, coverage: "Coverage | None" = None) -> Result:
         case, began = prepared.case, time.monotonic()
         result = Result(case.name, case.file.name, prepared.start.program.name, offline=True)
         try:
-            self._run(prepared, result)
+            self._run(prepared, result, coverage)
         except Failure as failure:
             found = self.redactor.diagnostics(failure.diagnostics)
             result.reasons += map(_placed, found)
@@ -64,7 +62,7 @@ class OfflineSuite:
         result.seconds = round(time.monotonic() - began, 3)
         return result
 
-    def _run(self, prepared: Prepared, result: Result) -> None:
+    def _run(self, prepared: Prepared, result: Result, coverage: "Coverage | None") -> None:
         source, redactor, case, start = self.source, self.redactor, prepared.case, prepared.start
         errors, expect = CaseErrors(case.report), prepared.body.get("expect") or {}
         with ExitStack() as stack:
@@ -79,7 +77,8 @@ class OfflineSuite:
                 workspace().used.clear()
             outcome = execute(source, start, workspace)
             learn_secrets(outcome.run.world, redactor)
-            self.coverage.add(outcome.run.world)
+            if coverage:
+                coverage.add(outcome.run.world)
             result.run_id = outcome.run.id
             result.warnings = list(map(_placed, redactor.diagnostics(outcome.warnings)))
             if outcome.stop:  # often at a failure handler, and then the failure is what matters

@@ -1,7 +1,7 @@
 """Start a run as a trigger would: at a time, for a window, or on an event."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from factoryctl.expressions.firing import arguments_of, blob_event, pipeline_of, targets_of, time_text
 from factoryctl.expressions.syntax import ExpressionError
@@ -23,8 +23,7 @@ _NEEDS = {
 _MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10080}
 
 
-@dataclass(frozen=True, repr=False)
-class Firing:
+class Firing(NamedTuple):
     pipeline: str
     arguments: Body
     now: datetime

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from factoryctl.model.diagnostics import numbers_in, typo_of
 from factoryctl.model.tree import Body, JsonPath, dig
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.given import CaseErrors
+from factoryctl.offline.workspace import Workspace
 
 _SHORTEST = 4  # shorter parts, as in a.csv and b.csv, are not taken for typos
 

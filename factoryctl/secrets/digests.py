@@ -5,7 +5,6 @@ import os
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from factoryctl.model.address import Address
@@ -40,6 +39,8 @@ class Digests:
 
     def prepare(self, declared: _Definitions, recorded: _Definitions) -> None:
         """Confirm the recorded digests group by group, and compute the rest on all cores."""
+        from concurrent.futures import ThreadPoolExecutor
+
         groups = self._grouped(declared, recorded) if self.groups else []
         secret = {address: one for address, one in declared.items() if one.secrets}
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:

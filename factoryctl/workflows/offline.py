@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from factoryctl.checks.run import check
 from factoryctl.model.address import Address
@@ -15,13 +15,13 @@ from factoryctl.model.kinds import DATASET, PIPELINE
 from factoryctl.model.schema_errors import violations
 from factoryctl.model.tree import Body, JsonPath
 from factoryctl.offline import history
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.engine import execute
 from factoryctl.offline.folder import kept_folder
 from factoryctl.offline.given import CaseErrors, put_data, start_of
 from factoryctl.offline.report import Sampler, activity_record, run_record
 from factoryctl.offline.source import Source, without_secrets
 from factoryctl.offline.state import ActivityRun
+from factoryctl.offline.workspace import Workspace
 from factoryctl.project.case_schema import GIVEN_SCHEMA
 from factoryctl.project.environment import Environment
 from factoryctl.project.files import SourceFile
@@ -30,8 +30,7 @@ from factoryctl.runs.arguments import assigned
 from factoryctl.secrets.redactor import Redactor
 
 
-@dataclass(frozen=True)
-class RunOptions:
+class RunOptions(NamedTuple):
     assignments: Sequence[str] = ()
     given: Path | None = None
     data: Path | None = None
@@ -40,8 +39,7 @@ class RunOptions:
     complete: bool = False  # record every iteration of a long loop, and every item of a long list
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     """The result of an offline run, with secrets redacted."""
 
     record: Body

@@ -1,22 +1,21 @@
 """Run T-SQL in the offline database of a linked service."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from factoryctl.model.diagnostics import Failure
 from factoryctl.model.kinds import LINKED_SERVICE
 from factoryctl.model.tree import Body
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.errors import NeedsInput
 from factoryctl.offline.folder import kept_folder
 from factoryctl.offline.sql.cases import run_query
+from factoryctl.offline.workspace import Workspace
 from factoryctl.project.environment import Environment
 from factoryctl.workflows.offline import Offline
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     results: list[list[Body]]  # the rows of each SELECT
     changed: int
 

@@ -1,8 +1,7 @@
 """Run a project's test cases, offline or on the deployed pipelines."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from factoryctl.model.diagnostics import Diagnostic, Failure
 from factoryctl.model.kinds import PIPELINE
@@ -15,8 +14,7 @@ if TYPE_CHECKING:
     from factoryctl.offline.suite import OfflineSuite, Prepared
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     names: Sequence[str]
     tags: Sequence[str]
     offline: bool
@@ -36,15 +34,19 @@ def run_tests(
     if errors := [error for case in deployed for error in case.offline_only()]:
         raise Failure.of(errors)
     results: list[Result] = []
-    coverage = None
+    coverage = covered = None
+    if options.coverage:
+        from factoryctl.offline.coverage import Coverage
+
+        coverage = Coverage()
     if here:
         suite, prepared = _prepare(environment, here)
         for one in prepared:
-            results.append(suite.judge(one))
+            results.append(suite.judge(one, coverage))
             on_result(results[-1])
-        if options.coverage:
+        if coverage:
             pipelines = sorted(address for address in suite.source.declared if address.kind is PIPELINE)
-            coverage = suite.coverage.of(suite.source.program(address.name) for address in pipelines)
+            covered = coverage.of(suite.source.program(address.name) for address in pipelines)
     if deployed:
         from factoryctl.workflows.run import Running
         from factoryctl.workflows.session import Session
@@ -52,7 +54,7 @@ def run_tests(
         with Session(environment, options.parallelism) as session:
             results += Running(session).test(deployed, on_result)
     order = {case.name: number for number, case in enumerate(cases)}
-    return sorted(results, key=lambda result: order[result.name]), coverage
+    return sorted(results, key=lambda result: order[result.name]), covered
 
 
 def _prepare(environment: Environment, cases: list[Case]) -> "tuple[OfflineSuite, list[Prepared]]":

@@ -3,10 +3,9 @@
 import inspect
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from types import UnionType
-from typing import TypeAlias, TypeVar, get_args, get_origin
+from typing import NamedTuple, TypeAlias, TypeVar, get_args, get_origin
 
 from factoryctl.expressions.context import Context
 from factoryctl.expressions.syntax import ExpressionError
@@ -18,17 +17,15 @@ _Implementation = TypeVar("_Implementation", bound=Callable[..., Json])
 _MANY = sys.maxsize
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     name: str
     types: tuple[type, ...]  # none if any will do
     is_lazy: bool
 
 
-@dataclass(frozen=True)
 class Function:
-    name: str
-    run: Callable[..., Json]
+    def __init__(self, name: str, run: Callable[..., Json]) -> None:
+        self.name, self.run = name, run
 
     @cached_property
     def takes_context(self) -> bool:

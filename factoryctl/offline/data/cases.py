@@ -7,7 +7,6 @@ from datetime import datetime
 from pathlib import Path
 
 from factoryctl.model.tree import Body, Json
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.data.compression import SUFFIXES, packed, unpacked
 from factoryctl.offline.data.delimited import DelimitedText
 from factoryctl.offline.data.dialect import Dialect
@@ -19,6 +18,7 @@ from factoryctl.offline.data.parquet import Parquet
 from factoryctl.offline.data.records import from_records
 from factoryctl.offline.data.store import EARLIER, File, Store
 from factoryctl.offline.errors import ActivityFailed, NeedsInput, NeedsMock
+from factoryctl.offline.workspace import Workspace
 
 _BY_EXTENSION: dict[str, Format] = {
     ".csv": DelimitedText(Dialect(escape='"', header=True)),

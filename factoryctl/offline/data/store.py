@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from factoryctl.model.tree import Body
-from factoryctl.offline.call import LinkedService, Workspace
+from factoryctl.offline.call import LinkedService
 from factoryctl.offline.data import duck
 from factoryctl.offline.data.rows import Rows
 from factoryctl.offline.errors import NeedsInput, NeedsMock
+from factoryctl.offline.workspace import Workspace
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

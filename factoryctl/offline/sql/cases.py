@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from factoryctl.model.tree import Body
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.errors import NeedsInput
 from factoryctl.offline.sql.catalog import Object
 from factoryctl.offline.sql.conversion import Use, convert
@@ -21,6 +20,7 @@ from factoryctl.offline.sql.tokens import name_parts
 from factoryctl.offline.sql.transfer import from_json, records_of
 from factoryctl.offline.sql.types import NULL, ROWVERSION, TEXT, common_type
 from factoryctl.offline.sql.writes import Change, write
+from factoryctl.offline.workspace import Workspace
 
 
 @contextmanager

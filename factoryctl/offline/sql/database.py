@@ -10,7 +10,7 @@ import duckdb
 import msgspec
 
 from factoryctl.model.tree import Body
-from factoryctl.offline.call import Call, LinkedService, Workspace
+from factoryctl.offline.call import Call, LinkedService
 from factoryctl.offline.data.duck import connect, literal
 from factoryctl.offline.errors import ActivityFailed, NeedsInput, NeedsMock
 from factoryctl.offline.sql.catalog import Catalog
@@ -20,6 +20,7 @@ from factoryctl.offline.sql.session import Session
 from factoryctl.offline.sql.statements import batches
 from factoryctl.offline.sql.storage import Storage
 from factoryctl.offline.sql.types import NEW_ID
+from factoryctl.offline.workspace import Workspace
 from factoryctl.project.files import SourceFile
 from factoryctl.project.sql_scripts import script_parts
 

@@ -1,6 +1,5 @@
 """Write Markdown, escaping users' text so that it cannot act as markup."""
 
-import html
 import re
 from collections.abc import Iterable, Sequence
 
@@ -25,6 +24,8 @@ def text(value: str) -> str:
 
 
 def html_code(value: str) -> str:
+    import html
+
     return f"<code>{html.escape(plain(value))}</code>"
 
 

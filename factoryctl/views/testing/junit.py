@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from factoryctl.runs.results import Result, Verdict
 from factoryctl.views.formats.terminal import plain
@@ -12,6 +11,8 @@ _TAGS = {Verdict.FAILED: "failure", Verdict.ERROR: "error"}
 
 
 def write_junit(path: Path, environment: str, results: Sequence[Result]) -> None:
+    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
     totals = {
         "name": _text(f"factoryctl {environment}"),
         "tests": str(len(results)),

@@ -1,6 +1,6 @@
 import pytest
 
-from factoryctl.offline.call import Workspace
+from factoryctl.offline.workspace import Workspace
 from tests.offline.data.lake import Lake
 
 

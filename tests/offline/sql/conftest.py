@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from factoryctl.offline.call import Workspace
 from factoryctl.offline.sql.database import database_named
 from factoryctl.offline.sql.statements import batches
+from factoryctl.offline.workspace import Workspace
 
 NOW = datetime(2030, 1, 31, 1, 10, 5, 123456, tzinfo=UTC)
 

@@ -3,10 +3,11 @@
 import pytest
 
 from factoryctl.model.diagnostics import Failure
-from factoryctl.offline.call import Call, Dataset, LinkedService, Workspace
+from factoryctl.offline.call import Call, Dataset, LinkedService
 from factoryctl.offline.errors import ActivityFailed, NeedsInput, NeedsMock
 from factoryctl.offline.sql import activities
 from factoryctl.offline.sql.cases import put_table, run_query, table_rows
+from factoryctl.offline.workspace import Workspace
 from tests.offline.data.lake import NOW, Lake, parquet, table, text
 
 WAREHOUSE = table("").service
