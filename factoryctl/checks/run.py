@@ -1,6 +1,5 @@
 """Run every check on a declared factory."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
@@ -30,7 +29,7 @@ from factoryctl.model.artifact import Artifact
 from factoryctl.model.diagnostics import did_you_mean
 from factoryctl.model.kinds import DATAFLOW, PIPELINE, TRIGGER
 from factoryctl.model.pipeline import Pipeline
-from factoryctl.model.selectors import Lifecycle, Selector, any_match
+from factoryctl.model.selectors import Lifecycle, any_match
 from factoryctl.project.environment import Environment
 
 __all__ = ["Finding", "check"]
@@ -46,7 +45,8 @@ def check(
 
     `scope` and `policies` say what may be released, so they apply only `to_release`.
     """
-    silenced = _silenced(environment)
+    _check_silenced_names(environment)
+    silenced = environment.silenced
     context = Context(declared, lifecycle := environment.lifecycle)
     managed = [each for each in declared.values() if not lifecycle.ignores(each.address, each.body)]
     kinds = dict.fromkeys(artifact.address.kind for artifact in managed)
@@ -62,7 +62,7 @@ def check(
     kept = [
         each
         for each in findings
-        if not any_match(silenced[each.rule.lower()], each.address, each.artifact.body)
+        if not any_match(silenced.get(each.rule.lower(), ()), each.address, each.artifact.body)
     ]
     return kept[:_MOST_HINTED] + [replace(finding, near=None) for finding in kept[_MOST_HINTED:]]
 
@@ -103,12 +103,9 @@ def _not_in_scope(declared: Iterable[Artifact], lifecycle: Lifecycle) -> Iterato
             )
 
 
-def _silenced(environment: Environment) -> dict[str, list[Selector]]:
-    by_rule: dict[str, list[Selector]] = defaultdict(list)
+def _check_silenced_names(environment: Environment) -> None:
     known = {*RULES, *policy_names(environment.config)}
-    for path, name, selectors in environment.silenced:
+    for path, name in environment.silence_entries:
         if name.lower() not in known:
             hint = did_you_mean(name, known) or "`factoryctl validate --rules` lists them."
             raise environment.config.file.failure(f"There is no rule called '{name}'.", hint, path)
-        by_rule[name.lower()] += selectors
-    return by_rule

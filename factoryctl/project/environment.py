@@ -193,14 +193,18 @@ class Environment:
     def consents(self) -> tuple[Consent, ...]:
         return self._listed("allow", Consent.parse)
 
+    @property
+    def silence_entries(self) -> list[tuple[JsonPath, str]]:
+        """Each rule under `silence`, with its place in factoryctl.yaml."""
+        return [((*path, rule), rule) for path, entries in self._layers("silence") for rule in entries]
+
     @cached_property
-    def silenced(self) -> list[tuple[JsonPath, str, list[Selector]]]:
-        """Each silenced rule with its place in factoryctl.yaml and its selectors."""
-        return [
-            ((*path, rule), rule, self._each((*path, rule), Selector))
-            for path, entries in self._layers("silence")
-            for rule in entries
-        ]
+    def silenced(self) -> dict[str, list[Selector]]:
+        """The artifacts for which each rule is silenced, by the rule's name in lower case."""
+        by_rule: dict[str, list[Selector]] = {}
+        for path, rule in self.silence_entries:
+            by_rule.setdefault(rule.lower(), []).extend(self._each(path, Selector))
+        return by_rule
 
     @cached_property
     def overrides(self) -> list[Override]:

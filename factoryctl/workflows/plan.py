@@ -16,7 +16,6 @@ from factoryctl.model.diagnostics import Diagnostic, Failure, Place, has_errors,
 from factoryctl.model.factory_settings import region
 from factoryctl.model.kinds import FACTORY, TRIGGER
 from factoryctl.model.live import Live
-from factoryctl.model.selectors import Selector
 from factoryctl.model.target import Target
 from factoryctl.model.tree import Body
 from factoryctl.plan import planner
@@ -111,9 +110,6 @@ def make_plan(
     environment = session.environment
     live, factory = (listing.artifacts, listing.factory) if listing else (None, None)
     settings = _settings(environment, state, factory) if options.command is Command.APPLY else None
-    silenced: dict[str, list[Selector]] = {}
-    for _, rule, selectors in environment.silenced:
-        silenced.setdefault(rule.lower(), []).extend(selectors)
     redactor = session.build_redactor(state, live)
     request = Request(
         environment.name,
@@ -124,7 +120,7 @@ def make_plan(
         factory,
         findings,
         warnings,
-        silenced=silenced,
+        silenced=environment.silenced,
         rivals=_running_partners(session, state, live)
         if live is not None and options.command is not Command.DESTROY
         else (),
