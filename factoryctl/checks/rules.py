@@ -97,7 +97,9 @@ TRIGGER_TIME_ZONE = _error("trigger-time-zone", "A time zone is not one of Windo
 TRIGGER_SCHEDULE = _error("trigger-schedule", "A schedule or a window does not suit its frequency.")
 TRIGGER_CANNOT_START = _error("trigger-cannot-start", "A trigger that is to be started has no pipeline.")
 IDLE_TRIGGER = _warning("idle-trigger", "A trigger has no pipeline, or has no time left to run in.")
-MISSPELT_ANNOTATION = _error("misspelt-annotation", "An annotation is close to one that a trigger selects.")
+MISSPELT_ANNOTATION = _error(
+    "misspelt-annotation", "An annotation is close to one that a trigger selects.", always=True
+)
 UNSELECTED_PIPELINE = _warning(
     "unselected-pipeline", "Triggers select a template's other pipelines, not this."
 )

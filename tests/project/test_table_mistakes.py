@@ -84,6 +84,12 @@ def test_a_group_that_no_trigger_selects_is_reported_at_its_entry(example, group
     assert found[:2] == (severity, "tables.yaml:11") and words in found[2]
 
 
+def test_a_plan_for_the_trigger_alone_stops_at_a_mistyped_group(example):
+    root = example("Z: {db: erp, group: hourlly}\n")
+    result = run_cli("plan", "--env", "local", "--target", "trigger.Ingest hourly", cwd=root, code=1)
+    assert "misspelt-annotation" in result.err
+
+
 @pytest.mark.parametrize(
     ("group", "trigger"),
     [("none", ""), ("Hourly", ""), ("biweekly", "annotation:biweekly"), ("special", "Ingest Z")],
