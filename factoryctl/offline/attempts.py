@@ -103,7 +103,7 @@ def _failure(scope: ActivityScope, failure: ActivityFailed) -> ActivityFailed:
 
 def _note_replacement(scope: ActivityScope, call: "Call") -> None:
     """Record a Copy that replaces a file or a table, to warn if a parallel one replaces the same."""
-    if not (scope.frame.is_contested and call.type == "Copy" and call.outputs):
+    if not (scope.frame.is_concurrent and call.type == "Copy" and call.outputs):
         return
     sink = call.dataset(call.outputs[0])
     script = dig(call.settings, "sink", "preCopyScript")

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any
+from datetime import datetime
 
 from factoryctl.model.tree import Body, Json
 from factoryctl.offline.workspace import Workspace
@@ -28,10 +27,6 @@ class Dataset:
     schema: Json = None  # its `schema`, or else its `structure`
 
 
-def _undeclared(reference: Json) -> Any:
-    raise LookupError(reference)
-
-
 @dataclass
 class Call:
     """One attempt at one activity."""
@@ -41,16 +36,15 @@ class Call:
     settings: Body  # its typeProperties, evaluated
     workspace: Workspace
     # `inputs`, `outputs` and `linkedServiceName` of the activity, as references with evaluated arguments.
-    inputs: list[Json] = field(default_factory=list)
-    outputs: list[Json] = field(default_factory=list)
-    service: Json = None
+    inputs: list[Json]
+    outputs: list[Json]
+    service: Json
     # Each turns a reference, from above or from `settings`, into an evaluated definition.
-    dataset: Callable[[Json], Dataset] = _undeclared
-    linked_service: Callable[[Json], LinkedService] = _undeclared
-    now: datetime = datetime(2030, 1, 1, tzinfo=UTC)  # on the virtual clock
-    run_id: str = ""  # of the pipeline run
-    activity_run_id: str = ""
-    new_id: Callable[[], str] = str  # a new GUID, the same in every run of the same input
-    rows: list[Body] | None = None  # mocked rows, which stand for the source of a Copy or a Lookup
+    dataset: Callable[[Json], Dataset]
+    linked_service: Callable[[Json], LinkedService]
+    now: datetime  # on the virtual clock
+    activity_run_id: str
+    new_id: Callable[[], str]  # a new GUID, the same in every run of the same input
+    rows: list[Body] | None  # mocked rows, which stand for the source of a Copy or a Lookup
     seconds: float = 0  # set by the activity: how long it took on the virtual clock, also if it fails
     note: str = ""  # set by the activity: one short line of what it did, such as "3 rows to dbo.Address"

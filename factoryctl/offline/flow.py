@@ -25,7 +25,7 @@ def run_block(block: Block, frame: Frame, handlers: Mapping[str, Handler]) -> Pr
             yield from _run_step(ActivityScope(frame, step), ended, handlers)
     else:
         tasks: dict[Step, Task] = {}
-        frame.is_contested = True
+        frame.is_concurrent = True
         for step in block.steps:
             scope = ActivityScope(frame, step)
             process = _after([tasks[need] for need, _ in step.needs], _run_step(scope, ended, handlers))

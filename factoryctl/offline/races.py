@@ -42,7 +42,7 @@ class Races:
 
     def write(self, owner: str, thing: str, at: Position, value: object, appends: bool = False) -> None:
         uses = self._uses_of(owner, thing)
-        if uses.write and not appends and uses.written == value and _rivals(uses.write, at):
+        if uses.write and not appends and uses.written == value and _parallel_work(uses.write, at):
             return
         for read in uses.reads.values():
             self._compare(thing, read, at, "What is read from {}")
@@ -57,11 +57,11 @@ class Races:
 
     def _compare(self, thing: str, first: Position | None, second: Position, what: str) -> None:
         step = second.steps[-1]
-        if first and (step.program.name, thing) not in self.found and (rivals := _rivals(first, second)):
-            self.note(step, thing, f"{what.format(thing)} depends on the order of {rivals}.")
+        if first and (step.program.name, thing) not in self.found and (work := _parallel_work(first, second)):
+            self.note(step, thing, f"{what.format(thing)} depends on the order of {work}.")
 
 
-def _rivals(first: Position, second: Position) -> str:
+def _parallel_work(first: Position, second: Position) -> str:
     """Describe what runs in parallel at two positions, or return "" if their order is certain."""
     for depth, (one, other) in enumerate(zip(first.steps, second.steps, strict=False)):
         if one is not other:

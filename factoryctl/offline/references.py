@@ -29,7 +29,6 @@ def call_for(scope: ActivityScope, settings: Body, linked: Body, rows: list[Body
         partial(_dataset, scope),
         partial(_linked_service, scope),
         world.clock.at(row.start),
-        scope.run.id,
         row.id,
         world.new_id,
         rows,

@@ -27,7 +27,7 @@ _NO_ITEM = object()
 class Frame:
     """One pass through a list of activities, with the steps and loop iterations that enclose it."""
 
-    __slots__ = ("is_contested", "item", "run", "steps", "turn", "turns")
+    __slots__ = ("is_concurrent", "item", "run", "steps", "turn", "turns")
 
     def __init__(
         self, run: PipelineRun, outer: "ActivityScope | None" = None, turn: int | None = None
@@ -37,11 +37,11 @@ class Frame:
         self.item: Json = _NO_ITEM
         self.steps: tuple[Step, ...] = ()
         self.turns: tuple[int, ...] = ()
-        self.is_contested = False  # the service might run something else at the same time
+        self.is_concurrent = False  # the service might run something else at the same time
         if outer:
             around = outer.frame
             self.steps, self.turns = (*around.steps, outer.step), (*around.turns, turn or 0)
-            self.is_contested = around.is_contested or outer.step.is_parallel
+            self.is_concurrent = around.is_concurrent or outer.step.is_parallel
             if run is around.run:
                 self.item, self.turn = around.item, around.turn if turn is None else turn
 
@@ -53,7 +53,7 @@ class ActivityScope(Context):
         self.frame, self.step, self.run, self.world = frame, step, frame.run, frame.run.world
         self.current = frame.item
         self._owners: Body = {}  # the parameters of the dataset or the linked service being evaluated
-        self._lent: list[str] = []  # unshared arrays that the current expression has read
+        self._arrays_read: list[str] = []  # unshared arrays that the current expression has read
         self._mock: Step | None = None  # the last mocked activity that it has read
 
     @property
@@ -110,8 +110,8 @@ class ActivityScope(Context):
                 filter(None, (f"`{key}` cannot be evaluated. {error.located()}", error.advice, hint))
             )
             raise ActivityFailed(message, "InvalidTemplate") from None
-        while self._lent:
-            if _holds(values, self.run.variables[name := self._lent.pop()]):
+        while self._arrays_read:
+            if _holds(values, self.run.variables[name := self._arrays_read.pop()]):
                 self.run.unshared.discard(name)
         return values
 
@@ -131,7 +131,7 @@ class ActivityScope(Context):
         raise ActivityFailed(f"The pipeline declares no variable '{written}'. {hint}".strip())
 
     def writes(self, thing: str, value: Json, appends: bool = False) -> None:
-        if self.frame.is_contested:
+        if self.frame.is_concurrent:
             self.world.races.write(self.run.id, thing, self.position, value, appends)
 
     @property
@@ -155,10 +155,10 @@ class ActivityScope(Context):
 
     def variables(self, name: str) -> Json:
         name = self.variable_name(name)
-        if self.frame.is_contested:
+        if self.frame.is_concurrent:
             self.world.races.read(self.run.id, f"the variable '{name}'", self.position)
         if name in self.run.unshared:
-            self._lent.append(name)
+            self._arrays_read.append(name)
         return self.run.variables[name]
 
     def activity(self, name: str) -> Json:
@@ -167,8 +167,10 @@ class ActivityScope(Context):
             why = "was skipped" if row else "has not run"
             raise ExpressionError(f"The activity '{name}' {why}, so it has no result.")
         if (loop := row.step.loop) and loop.is_parallel and row.turn and loop not in self.frame.steps:
-            doubt = f"What is read from '{name}' depends on the order of the parallel turns of '{loop.name}'."
-            self.world.races.note(self.step, row.step.name, doubt)
+            warning = (
+                f"What is read from '{name}' depends on the order of the parallel turns of '{loop.name}'."
+            )
+            self.world.races.note(self.step, row.step.name, warning)
         self._mock = row.step if row.mocked else self._mock
         return {"status": INACTIVE} if row.status == INACTIVE else _result(row)
 

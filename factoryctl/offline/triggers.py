@@ -71,10 +71,8 @@ def _target(trigger: Body, pipeline: str | None) -> Body:
 
 def _window(settings: Body, given: Json) -> tuple[datetime, datetime]:
     start = moment(dig(given, "start") if isinstance(given, dict) else given)
-    frequency, interval = (
-        folded(settings.get("frequency")),
-        whole_number(settings.get("interval"), "interval"),
-    )
+    frequency = folded(settings.get("frequency"))
+    interval = whole_number(settings.get("interval"), "interval")
     if frequency in _MINUTES:
         end = start + timedelta(minutes=_MINUTES[frequency] * interval)
     else:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 from pathlib import Path
 
+from factoryctl.model.times import utc_text
 from factoryctl.model.tree import Body, Json
 from factoryctl.offline.call import Call, Dataset
 from factoryctl.offline.data import tables
@@ -110,7 +111,7 @@ def _of_path(call: Call, store: Store, dataset: Dataset, settings: Settings, fie
             case "created" | "lastModified":
                 # A folder's own time is that of this machine's clock, so its newest file stands for it.
                 files = store.walk(path, recursive=True) if path.is_dir() else [path]
-                return f"{max(map(modified, files), default=call.now):%Y-%m-%dT%H:%M:%SZ}"
+                return utc_text(max(map(modified, files), default=call.now))
             case "contentMD5":
                 with path.open("rb") as file:
                     digest = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))

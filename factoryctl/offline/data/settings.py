@@ -1,9 +1,10 @@
 """Read one group of settings, and refuse those that are not implemented."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NoReturn
 
+from factoryctl.model.times import read_time
 from factoryctl.model.tree import Json
 from factoryctl.offline.errors import ActivityFailed, NeedsMock
 
@@ -64,11 +65,7 @@ class Settings:
     def time(self, key: str) -> datetime | None:
         if not (text := self.text(key)):
             return None
-        try:
-            time = datetime.fromisoformat(text)
-        except ValueError:
-            self.refuse(key)  # the service reads more forms than ISO 8601
-        return time if time.tzinfo else time.replace(tzinfo=UTC)
+        return read_time(text) or self.refuse(key)  # the service reads more forms than ISO 8601
 
     def _place(self, key: str) -> str:
         return f"{self.where}.{key}" if self.where else key

@@ -96,7 +96,7 @@ def open_source(call: Call, store: Store, dataset: Dataset) -> Source:
     source = call.settings.get("source")
     if call.rows is not None:
         return MockedSource(call.rows, dataset)
-    with _rows_would_do(dataset.type != "Binary"):
+    with _asking_for_rows(dataset.type != "Binary"):
         if has_format(dataset):
             return FileSource(store, dataset, source)
         if tables.is_table(dataset):
@@ -110,7 +110,8 @@ def additional_columns(call: Call) -> list[Settings]:
 
 
 @contextmanager
-def _rows_would_do(has_rows: bool) -> Iterator[None]:
+def _asking_for_rows(has_rows: bool) -> Iterator[None]:
+    """Ask for mocked rows, and not a whole mock, if the source cannot be opened."""
     try:
         yield
     except NeedsMock as need:

@@ -60,8 +60,7 @@ def add_table(storage: Storage, table: Object) -> Object:
     if "" in names or len(set(names)) < len(names):
         raise SqlError(f"Each column of {table} needs a name of its own.")
     storage.create(table.store, [(f"c{at}", column.type) for at, column in enumerate(table.columns)])
-    context = storage.context
-    context.home_of(table)[table.key] = table
+    storage.context.home_of(table)[table.key] = table
     return table
 
 

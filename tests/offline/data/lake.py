@@ -48,6 +48,10 @@ def mappings(*pairs, **more):
     return {"mappings": [{"source": source, "sink": sink} for source, sink in sides], **more}
 
 
+def _same(value):
+    return value
+
+
 class Lake:
     def __init__(self, workspace):
         self.workspace = workspace
@@ -67,20 +71,16 @@ class Lake:
         root = self.root / folder
         return sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
 
-    def run(self, kind, settings, **more):
-        ids = count(1)
+    def prepare(self, kind, settings, inputs=(), outputs=(), service=None, rows=None):
+        """Datasets and linked services stand in the place of references to them."""
+        ids, ends = (f"id{number}" for number in count(1)), (list(inputs), list(outputs), service)
         self.call = Call(
-            "Step",
-            kind,
-            settings,
-            self.workspace,
-            dataset=lambda found: found,
-            now=NOW,
-            activity_run_id="run",
-            new_id=lambda: f"id{next(ids)}",
-            **more,
+            "Step", kind, settings, self.workspace, *ends, _same, _same, NOW, "run", ids.__next__, rows
         )
-        return run(self.call)
+        return self.call
+
+    def run(self, kind, settings, **more):
+        return run(self.prepare(kind, settings, **more))
 
     def copy(self, origin, target, rows=None, read=None, write=None, **settings):
         settings.setdefault("source", {"storeSettings": read} if read else {})

@@ -3,7 +3,7 @@
 import pytest
 
 from factoryctl.model.diagnostics import Failure
-from factoryctl.offline.call import Call, Dataset, LinkedService
+from factoryctl.offline.call import Dataset, LinkedService
 from factoryctl.offline.errors import ActivityFailed, NeedsInput, NeedsMock
 from factoryctl.offline.sql import activities
 from factoryctl.offline.sql.cases import put_table, run_query, table_rows
@@ -38,9 +38,7 @@ def load(lake, content, name="City", **sink):
 
 
 def act(lake, kind, service=WAREHOUSE, **settings):
-    return activities.run(
-        Call("Step", kind, settings, lake.workspace, linked_service=lambda _: service, now=NOW)
-    )
+    return activities.run(lake.prepare(kind, settings, service=service))
 
 
 def test_a_copy_runs_its_script_and_converts_text(lake):
