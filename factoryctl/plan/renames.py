@@ -49,6 +49,7 @@ class Renames:
         self._before = {at: edit.before for at, edit in edits.items()} | dict(old)
         self._after = {at: edit.after for at, edit in edits.items()} | dict(new)
         self._new_names: dict[Address, Address] = {}
+        self._moved: set[Address] = set()  # the existing triggers that get another job
         kinds = ({at.kind for at in old} & {at.kind for at in new}) - {TRIGGER}
         # What is still unpaired.
         self._old, self._new = ({at for at in side if at.kind in kinds} for side in (old, new))
