@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -28,6 +29,13 @@ def clean_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith(_FOREIGN + _OURS):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def collectable():
+    """A command exempts what it has loaded from collection, and tests run many in one process."""
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture

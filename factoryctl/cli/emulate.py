@@ -1,6 +1,5 @@
 """`factoryctl emulate`: an in-memory Data Factory service on loopback."""
 
-import gc
 import os
 import signal
 import time
@@ -37,7 +36,6 @@ def emulate(
     from factoryctl.emulator import Emulator, Settings
     from factoryctl.emulator.server import serve
 
-    gc.set_threshold(10_000)  # unlike other commands, this one may run for days
     settings = Settings(
         latency=latency / 1000, page_size=page_size, rate_limits=rate_limits, auto_create=not no_auto_create
     )

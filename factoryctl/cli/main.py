@@ -109,7 +109,7 @@ def _end_line_and_interrupt(*_: object) -> None:
 def run() -> None:
     # A command builds large trees without cycles and then ends, so collecting only costs time. This and the
     # freeze save about 40% of the CPU time of a plan of 1,000 artifacts.
-    gc.set_threshold(10_000_000, 10, 1000)
+    gc.set_threshold(1_000_000, 10, 1000)
     # A thread that lists the factory waits this long for its turn after each read from the network.
     sys.setswitchinterval(0.0001)
     for name in ("stdin", "stdout", "stderr"):

@@ -73,6 +73,9 @@ def _compare(kind: Kind, root: Steps, old: Json, new: Json, is_data: bool) -> It
     from deepdiff import DeepDiff
     from deepdiff.helper import notpresent
 
+    if isinstance(old, dict) and isinstance(new, dict):  # DeepDiff is slow even to skip a key
+        equal = {key for key in old.keys() & new.keys() if identical(old[key], new[key])}
+        old, new = ({key: side[key] for key in side if key not in equal} for side in (old, new))
     operators: Any = [_StopAtLists()]
     found = DeepDiff(
         old,

@@ -1,5 +1,6 @@
 """One command's access to an environment: its source, its state and its factory."""
 
+import gc
 import getpass
 import os
 import socket
@@ -10,7 +11,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from factoryctl.adf.errors import ServiceError
 from factoryctl.model.address import Address
@@ -37,6 +38,8 @@ from factoryctl.state.store import Holder, Store
 if TYPE_CHECKING:
     from factoryctl.adf.factory import Factory, Listing
 
+T = TypeVar("T")
+
 
 class Session:
     """One command's source, state and factory. Each is opened, loaded or imported on first use."""
@@ -58,7 +61,7 @@ class Session:
 
     @cached_property
     def declared(self) -> Declared:
-        return load_artifacts(self.environment)
+        return _long_lived(load_artifacts(self.environment))
 
     def build_redactor(self, state: State, live: Mapping[Address, Live] | None = None) -> Redactor:
         """Give the command a redactor that knows the state and the factory, as well as the source."""
@@ -193,7 +196,7 @@ class Session:
                 f"There is no state in {self.store}, but there is one in {self.local_store}.",
                 f"Move it with `{self.environment.advised('state', 'migrate')}`.",
             )
-        self._state = stored.state
+        self._state = _long_lived(stored.state)
         return stored
 
     @contextmanager
@@ -206,6 +209,12 @@ class Session:
     def _keep_out_of_git(self) -> None:
         with suppress(OSError), open(self.environment.config.root / WORK_FOLDER / ".gitignore", "x") as file:
             file.write("*\n")
+
+
+def _long_lived(value: T) -> T:
+    """Exempt all that is loaded so far from garbage collection, whose pause would also stop the listing."""
+    gc.freeze()
+    return value
 
 
 def who() -> str:
