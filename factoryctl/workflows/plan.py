@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
@@ -80,15 +79,15 @@ def _source(session: Session, options: PlanOptions, state: State) -> tuple[Decla
 
 
 def _share_bodies(declared: Declared, state: State) -> None:
-    """Let each record that is exactly as declared use the source's body.
+    """Let each artifact that is exactly as recorded use the record's values, as the listing does.
 
-    That frees a copy, and moves the comparison into the wait for the factory.
+    That frees the source's copy, and moves the comparison into the wait for the factory.
     """
     for address, artifact in declared.items():
         record, body = state.records.get(address), artifact.body
         # The text also tells 1 from true, and one order of keys from another.
         if record and record.sent.body == body and encode(record.sent.body) == encode(body):
-            state.records[address] = replace(record, sent=replace(record.sent, body=body))
+            body.update(record.sent.body)
 
 
 def in_progress(session: Session) -> list[Diagnostic]:
