@@ -77,6 +77,8 @@ def test_the_same_word_from_elsewhere_and_the_name_of_a_vaults_secret_are_shown(
     }
     project.declare(each={"erp": row}, pipelines=pipelines)
     assert "sensitive" not in project.run("render", "!pipeline.Login").out
+    project.apply()
+    project.assert_settled()
 
 
 @pytest.mark.parametrize("command", ["validate", "plan", "apply --auto-approve", "render", "graph"])
