@@ -70,5 +70,7 @@ def force_unlock(session: Session, operator: Operator, lock_id: str | None, appr
         approval.obtain(
             operator, f"Break the lock held by {current}? If it is still running, it stops writing."
         )
+        if (latest := session.store.holder()) and latest.id != current.id:
+            raise Failure(f"The lock has since been taken by {latest}.", "It has been left alone.")
     session.store.force_unlock()
     return current is not None

@@ -3,10 +3,14 @@
 import shutil
 import threading
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from factoryctl.emulator import Fault
+from factoryctl.project.selection import Selection
+from factoryctl.workflows.approval import Approval
+from factoryctl.workflows.session import Session, holder
 from tests.builders import factory, pipeline, schedule
 from tests.deploy.oracle import contents
 from tests.support import SUBSCRIPTION, run_cli
@@ -80,6 +84,21 @@ def test_a_holder_whose_lease_is_broken_stops_writing(project, blob_url):
     assert project.writes() == ["PUT linkedservices/Lake"]
     project.apply()
     project.assert_settled()
+
+
+def test_force_unlock_spares_a_lock_that_was_taken_while_it_asked(project, blob_url, monkeypatch):
+    project.configure(dev={"state": blob_url})
+    store = Session(Selection(project.root, "dev").open()).store
+    with ExitStack() as held:
+
+        def hand_over(*_):
+            held.close()
+            held.enter_context(store.lock(holder("apply"), 0))
+
+        hand_over()
+        monkeypatch.setattr(Approval, "obtain", hand_over)
+        assert "since been taken" in project.run("force-unlock", code=1).err
+        store.check_lock()
 
 
 def test_blob_state_needs_nothing_from_the_disk_that_applied_it(project, blob_url):
