@@ -82,10 +82,11 @@ class Grouped(usage_errors.Commands):
                 )
 
 
-def register(app: typer.Typer) -> None:
-    for group in _BY_PURPOSE.values():
-        for name, command in group.items():
-            if isinstance(command, typer.Typer):
-                app.add_typer(command, name=name)
-            else:
-                app.command(name)(command)
+def register(app: typer.Typer, wanted: str) -> None:
+    """Register the command of this name or, if there is none, all of them."""
+    known = {name: command for group in _BY_PURPOSE.values() for name, command in group.items()}
+    for name in [wanted] if wanted in known else known:
+        if isinstance(command := known[name], typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)

@@ -1,4 +1,4 @@
-"""The entry point: global options, exit codes, and turning exceptions into errors."""
+"""The entry point: exit codes, and turning exceptions into errors."""
 
 import gc
 import io
@@ -7,69 +7,22 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from factoryctl import __version__
-from factoryctl.cli import commands, terraform_flags, usage_errors
 from factoryctl.model.diagnostics import Failure
-from factoryctl.views.failure import show_failure
-from factoryctl.views.formats import terminal
-
-app = typer.Typer(
-    cls=commands.Grouped,
-    help="Plan and apply for Azure Data Factory.",
-    epilog="Example: factoryctl init && factoryctl apply",
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-commands.register(app)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        typer.echo(f"factoryctl {__version__}")
-        raise typer.Exit
-
-
-@app.callback(invoke_without_command=True)
-def _global_options(
-    context: typer.Context,
-    chdir: Annotated[
-        Path | None,
-        typer.Option(
-            "-C", "--chdir", exists=True, file_okay=False, metavar="DIR", help="Work in this folder."
-        ),
-    ] = None,
-    env: Annotated[
-        str | None, typer.Option("--env", "-e", metavar="NAME", help="The environment, as after a command.")
-    ] = None,
-    no_color: Annotated[bool, typer.Option("--no-color", help="No colour. NO_COLOR does the same.")] = False,
-    no_input: Annotated[bool, typer.Option("--no-input", help="Never ask; fail instead.")] = False,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Log each request to standard error.")] = False,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    if context.invoked_subcommand is None:
-        typer.echo(context.get_help(), err=True)
-        raise typer.Exit(1)
-    if chdir:
-        os.chdir(chdir)
-    terminal.allow(colour=not no_color, prompts=not no_input)
-    if verbose:
-        from factoryctl.views.request_log import logging_requests
-
-        context.with_resource(logging_requests())
 
 
 def main(argv: Sequence[str]) -> int:
+    # Imported here, so that `run` has set the garbage collector first.
+    import typer
+
+    from factoryctl.cli import terraform_flags, usage_errors
+    from factoryctl.cli.app import build_app
+    from factoryctl.views.formats import terminal
+
     arguments = terraform_flags.translate(argv)
     terminal.allow()
     try:
-        code = app(arguments, prog_name="factoryctl", standalone_mode=False)
+        code = build_app(*arguments[:1])(arguments, prog_name="factoryctl", standalone_mode=False)
         if code != 130:  # Typer's answer to Ctrl-C
             return int(code or 0)
         failure = Failure("Interrupted.")
@@ -83,6 +36,8 @@ def main(argv: Sequence[str]) -> int:
         failure = Failure(f"{error.strerror or error}: {error.filename}" if error.filename else str(error))
     except Exception as error:
         failure = _internal(error)
+    from factoryctl.views.failure import show_failure
+
     show_failure(failure, terraform_flags.chosen_format(arguments))
     return 1
 

@@ -12,7 +12,7 @@ import typer
 
 from factoryctl.adf import retries
 from factoryctl.auth.credential import credential_for
-from factoryctl.cli.main import app
+from factoryctl.cli.app import build_app
 from factoryctl.emulator import Fault, Request
 from tests import builders
 from tests.auth import mock
@@ -26,7 +26,7 @@ def _tree(command, path=()):
         yield from _tree(inner, (*path, name))
 
 
-COMMANDS = dict(_tree(typer.main.get_command(app)))
+COMMANDS = dict(_tree(typer.main.get_command(build_app())))
 NEED_THE_FACTORY = [
     "plan --detailed-exitcode",
     "plan --destroy",
