@@ -125,9 +125,7 @@ class ArmClient:
         seen = set[str]()
 
         def fetch(link: str) -> tuple[list[Body], str]:
-            if link in seen or len(seen) >= MAX_PAGES:
-                raise ServiceError(f"The pages of {path} never end.", "Run the command again.", code="Paging")
-            seen.add(link)
+            count_page(path, link, seen)
             page = self.request("GET", link, api_version=api_version).body
             values = dig(page, "value")
             if not isinstance(values, list) or not all(isinstance(dig(item, "name"), str) for item in values):
@@ -226,6 +224,13 @@ def unless_changed(what: object, is_as_read: Callable[[], bool]) -> Recheck:
             raise conflict(what)
 
     return recheck
+
+
+def count_page(path: str, link: str, seen: set[str]) -> None:
+    """Add a page's link or token to those seen, and refuse a list that would never end."""
+    if link in seen or len(seen) >= MAX_PAGES:
+        raise ServiceError(f"The pages of {path} never end.", "Run the command again.", code="Paging")
+    seen.add(link)
 
 
 def unreadable(what: str) -> ServiceError:

@@ -14,8 +14,8 @@ PROVISIONING_SECONDS = 1800
 class PrivateEndpoints(Resources):
     """Reads and writes managed private endpoints.
 
-    They are read only by listing, since a GET of a missing one gives 400, like any bad request.One that is
-    being deleted counts as gone.
+    They are read only by listing, since a GET of a missing one gives 400, like any bad request. One that
+    is being deleted counts as gone.
     """
 
     def path(self, address: Address) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
-from factoryctl.adf.client import MAX_PAGES, ArmClient, segment, unreadable
+from factoryctl.adf.client import ArmClient, count_page, segment, unreadable
 from factoryctl.adf.errors import FactoryMissing, ServiceError
 from factoryctl.model.limits import RUN_HISTORY
 from factoryctl.model.tree import Body, dig
@@ -87,7 +87,5 @@ class RunApi:
                     yield row
             if not (token := page.get("continuationToken")):
                 return
-            if token in tokens or len(tokens) >= MAX_PAGES:
-                raise ServiceError(f"The pages of {path} never end.", "Run the command again.", code="Paging")
-            tokens.add(token)
+            count_page(path, token, tokens)
             query["continuationToken"] = token

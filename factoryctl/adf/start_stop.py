@@ -3,7 +3,7 @@
 from factoryctl.adf.errors import ServiceError, under_way
 from factoryctl.adf.resources import Resources, is_absent
 from factoryctl.model.address import Address
-from factoryctl.model.events import EVENT_TRIGGERS
+from factoryctl.model.events import listens_for_events
 from factoryctl.model.kinds import RUNTIME, TRIGGER
 from factoryctl.model.tree import Body, dig
 
@@ -13,7 +13,7 @@ SWITCH_SECONDS = 3600  # an SSIS runtime that joins a network takes about half a
 
 def set_running(resources: Resources, address: Address, properties: Body, running: bool) -> None:
     try:
-        if address.kind is TRIGGER and properties.get("type") in EVENT_TRIGGERS:
+        if address.kind is TRIGGER and listens_for_events(properties):
             _set_subscribed(resources, address, running)
             with under_way():
                 _switch(resources, address, running)

@@ -10,7 +10,7 @@ EVENT_TRIGGERS = (BLOB_TRIGGER, "CustomEventsTrigger")
 
 
 def listens_for_events(body: Body) -> bool:
-    return str(body.get("type")).endswith("EventsTrigger")
+    return body.get("type") in EVENT_TRIGGERS
 
 
 def blob_subject(container: str, name: str) -> str:

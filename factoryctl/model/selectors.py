@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from factoryctl.model.address import Address
-from factoryctl.model.diagnostics import Failure, did_you_mean, typo_of
+from factoryctl.model.diagnostics import Failure, did_you_mean, numbers_in, typo_of
 from factoryctl.model.kinds import BY_NAME, KINDS, Home
 from factoryctl.model.tree import Body, dig
 
@@ -93,7 +93,7 @@ class Selector:
         start, star, _ = start.partition("*")
         # An alert's name may end in its environment's suffix.
         name = address.name[: len(start)] if star or address.kind.home is Home.GROUP else address.name
-        is_like = re.findall(r"\d+", start) == re.findall(r"\d+", name) and len(start) > 3
+        is_like = numbers_in(start) == numbers_in(name) and len(start) > 3
         return wildcard(prefix)(address.kind.name) and is_like and bool(typo_of(start, [name]))
 
     def __str__(self) -> str:
