@@ -25,7 +25,7 @@ from factoryctl.plan.pending import resolve_pending
 from factoryctl.plan.plan import Action, Basis, Change, Drift, Drifted, Plan, Step
 from factoryctl.plan.refusals import refusals
 from factoryctl.plan.remote import RemoteView
-from factoryctl.plan.rename_candidates import find_renames
+from factoryctl.plan.rename_candidates import find_renames, starts_beside_old_name
 from factoryctl.plan.request import Request
 from factoryctl.plan.risks import double_runs, mass_delete, risks_of, risks_of_renames
 from factoryctl.plan.run_state import cancelled_restarts
@@ -97,6 +97,7 @@ def plan(
         risks += mass_delete(ordered, remote, renames)
     risks += [
         *risks_of_renames(renames, changes, state),
+        *starts_beside_old_name(declared, changes, remote),
         *double_runs([one for one in ordered if one.runs > one.was_running], request.rivals),
     ]
     if request.lineage:

@@ -1,10 +1,11 @@
 """Gather from a plan's changes what may have been renamed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
 from factoryctl.model.kinds import TRIGGER
+from factoryctl.model.risks import Risk, RiskName
 from factoryctl.plan.plan import Action, Change
 from factoryctl.plan.remote import RemoteView
 from factoryctl.plan.renames import Candidate, Edit, Renames
@@ -55,3 +56,26 @@ def find_renames(
     edits = {at: Edit(one, Candidate(declared[at].body, wanted(declared[at]))) for at, one in before.items()}
     # A pause lists by name what resumes, so it cannot tell a reused name's two triggers apart.
     return Renames(old, new, edits, pairs_reused_names=not state.pause)
+
+
+def starts_beside_old_name(
+    declared: Mapping[Address, Artifact], changes: Mapping[Address, Change], remote: RemoteView
+) -> Iterator[Risk]:
+    """Yield the risk of starting a renamed trigger whose old one runs on, under `protect` or `ignore`."""
+    state = remote.state
+    kept = {
+        at: Candidate(seen.definition.body, seen.running)
+        for at in state.records.keys() - declared.keys()
+        if (at not in changes or changes[at].action is Action.FORGET) and (seen := remote.seen(at))
+    }
+    if not any(one.running for one in kept.values()):
+        return
+    new = {
+        at: Candidate(change.after.body, change.runs)
+        for at, change in changes.items()
+        if change.after and (change.action is Action.CREATE or state.unreleased.get(at) is Effect.CREATED)
+    }
+    for at, old in Renames(kept, new, {}).pairs.items():
+        if at.kind is TRIGGER and kept[old].running and changes[at].runs > changes[at].was_running:
+            reason = f"{old} runs the same pipelines, and is kept running; stop it or let it be deleted"
+            yield Risk(RiskName.DOUBLE_RUN, at, reason)

@@ -203,3 +203,15 @@ def test_a_target_that_is_ignored_is_refused(deployed, is_declared):
     for command in (["plan"], ["apply", "--auto-approve"], ["destroy", "--auto-approve"]):
         assert "under `ignore`" in deployed.run(*command, "--target", "pipeline.Theirs", code=1).err
     deployed.run("plan", "--target", "pipeline.*")
+
+
+@pytest.mark.parametrize("key", ["protect", "ignore"])
+def test_a_renamed_trigger_does_not_start_beside_the_old_one_that_stays(deployed, key):
+    deployed.configure(**{key: ["trigger.Daily"]})
+    deployed.declare(**factory(triggers={"Daily": None, "New": schedule()}))
+    assert "--allow double-run:trigger.New" in deployed.apply(code=1).err
+    assert deployed.writes() == []
+    deployed.declare(
+        **factory(pipelines={"Other": pipeline()}, triggers={"Daily": None, "New": schedule("Other")})
+    )
+    deployed.apply()
