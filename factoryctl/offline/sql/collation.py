@@ -42,13 +42,12 @@ def _latin(text: str) -> str:
     for ligature, letters in _LIGATURES.items():
         plain = f"replace({plain}, '{ligature}', '{letters}')"
     refusal = refusing("the order of '{}', which has letters outside the Latin alphabet", text)
-    return let(
-        plain,
-        lambda name: (
-            f"if(regexp_matches({name}, '[^\\PL[:ascii:]]'), {refusal}, "
-            f"regexp_replace({name}, '[^[:ascii:]]', '~', 'g'))"
-        ),
-    )
+
+    def checked(name: str) -> str:
+        symbols = f"regexp_replace({name}, '[^[:ascii:]]', '~', 'g')"
+        return rf"if(regexp_matches({name}, '[^\PL[:ascii:]]'), {refusal}, {symbols})"
+
+    return f"if(strlen({text}) = length({text}), {text}, {let(plain, checked)})"
 
 
 def like(text: Value, pattern: Value, escape: str) -> str:
