@@ -21,8 +21,7 @@ def drift(
 ) -> None:
     """Report what changed in the factory since the last apply.
 
-    Exits 2 if anything did, or if missed events have waited over an hour for a replay.
-    It needs only read access and no secret, takes no lock and writes nothing.
+    Exits 2 if anything did. It needs only read access and no secret, takes no lock and writes nothing.
 
     Example: factoryctl drift --env prod
     """
@@ -40,7 +39,7 @@ def drift(
     show_drift(reports, output_format, selection.advised)
     if any(report.failed for report in reports):
         raise typer.Exit(1)
-    raise typer.Exit(2 if any(report.drifted for report in reports) else 0)
+    raise typer.Exit(2 if any(report.drift for report in reports) else 0)
 
 
 def diff(

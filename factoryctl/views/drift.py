@@ -50,7 +50,7 @@ def _lines(reports: Sequence[DriftReport], advised: Advise) -> Iterator[Line]:
             title = f"Events may have been missed in {report.environment}, and are not yet replayed:"
             yield from aside_lines(title, list(gap_sentences(report.gaps)), True)
     for report in reports:
-        colour = "red" if report.failed else "yellow" if report.drifted else "green"
+        colour = "red" if report.failed else "yellow" if report.drift else "green"
         name = f"{report.environment}: " if len(reports) > 1 else ""
         yield [(name, "bold"), (_verdict(report), f"bold {colour}")]
         for purpose, command in _remedies(report, advised):
@@ -74,11 +74,11 @@ def _comment(reports: Sequence[DriftReport], advised: Advise) -> list[str]:
 
 def _document(reports: Sequence[DriftReport]) -> Body:
     return envelope(found for report in reports for found in report.diagnostics) | {
-        "drifted": any(report.drifted for report in reports),
+        "drifted": any(report.drift for report in reports),
         "environments": [
             {
                 "name": report.environment,
-                "status": "failed" if report.failed else "drifted" if report.drifted else "clean",
+                "status": "failed" if report.failed else "drifted" if report.drift else "clean",
                 "compared_with": None if report.failed else "source" if report.against_source else "state",
                 "unmanaged": addresses_json(report.unmanaged),
                 "gaps": list(map(gap_json, report.gaps)),
@@ -99,8 +99,6 @@ def _verdict(report: DriftReport) -> str:
         return "The check failed."
     if report.drift:
         return f"Drift in {counted(len(report.drift), 'artifact')}."
-    if report.overdue:
-        return "No artifact has drifted, but missed events have waited over an hour for a replay."
     basis = "matches the source" if report.against_source else "is as the last apply left it"
     return f"No drift. The factory {basis}."
 

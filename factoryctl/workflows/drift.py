@@ -1,10 +1,10 @@
 """Find what changed in a factory since the last apply. Takes no lock, writes nothing and needs no secret."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from factoryctl.model.address import IMPLICIT_RUNTIME, Address
 from factoryctl.model.definition import Definition
@@ -31,8 +31,6 @@ from factoryctl.state.state import Gap
 from factoryctl.workflows.plan import in_progress
 from factoryctl.workflows.session import Session
 
-_TIME_TO_REPLAY = timedelta(hours=1)
-
 
 @dataclass(frozen=True)
 class DriftReport:
@@ -41,16 +39,9 @@ class DriftReport:
     unmanaged: tuple[Address, ...] = ()  # already there at the last apply, so not drift
     against_source: bool = False
     diagnostics: tuple[Diagnostic, ...] = ()
-    gaps: tuple[Gap, ...] = ()
+    gaps: tuple[Gap, ...] = ()  # an ordinary release leaves one, so they are not drift either
     moved_out: tuple[Address, ...] = ()  # drift that no command can keep or undo, as it has left `scope`
     unreleased: tuple[Address, ...] = ()  # drift whose source has, or may have, edits that the factory lacks
-    overdue: bool = (
-        False  # an ordinary release leaves a gap, so one counts only once it has been left waiting
-    )
-
-    @property
-    def drifted(self) -> bool:
-        return bool(self.drift) or self.overdue
 
     @property
     def failed(self) -> bool:
@@ -126,16 +117,6 @@ def check_drift(session: Session) -> DriftReport:
         state.gaps,
         moved_out,
         edited,
-        _is_overdue(state.gaps, listing.service_time),
-    )
-
-
-def _is_overdue(gaps: Sequence[Gap], now: datetime) -> bool:
-    """Whether a trigger has been running again for a while, with a gap neither replayed nor dismissed."""
-    ends = {gap.trigger: gap.until for gap in sorted(gaps, key=lambda gap: gap.since)}
-    return any(
-        ends[gap.trigger] and gap.until and now - datetime.fromisoformat(gap.until) > _TIME_TO_REPLAY
-        for gap in gaps
     )
 
 

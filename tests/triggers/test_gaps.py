@@ -45,20 +45,6 @@ def test_an_update_is_announced_and_kept_but_is_not_drift(deployed):
         assert "factoryctl triggers replay --env dev" in shown
 
 
-def test_a_gap_that_is_left_waiting_fails_the_drift_check(deployed):
-    declare(deployed, Files=on_blob(folder="other"))
-    deployed.apply()
-    deployed.emulator.clock = lambda: time.time() + 7200
-    assert "over an hour" in deployed.run("drift", code=2).out
-    assert deployed.run("drift", "--format", "json", code=2).json["drifted"]
-    deployed.run("triggers", "pause", "--auto-approve")
-    deployed.run("drift")  # it cannot be replayed while the trigger is stopped
-    deployed.run("triggers", "resume", "--auto-approve")
-    deployed.run("drift", code=2)
-    deployed.run("triggers", "replay", "--dismiss", "--auto-approve")
-    deployed.run("drift")
-
-
 def test_a_gap_spans_the_calls_by_the_clock_of_the_service(deployed):
     deployed.emulator.clock = lambda: time.time() + 3600
     declare(deployed, Files=on_blob(folder="other"))
