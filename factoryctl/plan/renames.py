@@ -84,7 +84,7 @@ class Renames:
         if not undeclared:
             return {}
         found: dict[Address, set[Address]] = defaultdict(set)
-        rules = (self._definition, self._schedule, self._pipelines)
+        rules = (self._definition, self._schedule, self._pipelines, self._timings)
         for olds, news in (*self._similar(), *(group for rule in rules for group in self._groups(rule))):
             staying = {*olds} & {*news}
             if ending := [at for at in olds if self.ran(at) and not (at in staying and self._runs(at))]:
@@ -202,3 +202,8 @@ class Renames:
     def _pipelines(self, trigger: Address, side: _Side) -> set[str]:
         targets = (target for _, target in references(trigger, side[trigger].body))
         return {self._name(target, side) for target in targets if target.kind is PIPELINE}
+
+    def _timings(self, trigger: Address, side: _Side) -> list[str]:
+        """Describe when a trigger starts each of its pipelines, whatever the arguments."""
+        when = self._body(trigger, side).get("typeProperties")
+        return [canonical([name, when]) for name in self._pipelines(trigger, side)]

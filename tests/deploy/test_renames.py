@@ -111,6 +111,14 @@ def test_a_trigger_renamed_during_a_pause_resumes(started):
     assert running(started.portal) == {"New"}
 
 
+def test_a_trigger_renamed_with_its_pipeline_during_a_pause_resumes(started):
+    started.run("triggers", "pause", YES)
+    started.declare(pipelines={"Load2": pipeline()}, triggers={"New": schedule("Load2", state=None)})
+    started.apply()
+    started.run("triggers", "resume", YES)
+    assert running(started.portal) == {"New"}
+
+
 def test_a_stopped_trigger_stays_stopped_and_a_stopped_copy_is_not_started(started):
     declare(started, Old=UNSET, Copy=UNSET)
     started.apply()
@@ -352,10 +360,20 @@ def test_swapped_names_are_refused_unless_both_are_in_one_state(started, both_ru
         ({"New": given(UNSET, day="2"), "Old": OTHER}, True),
         ({"New": given(UNSET, day="2"), "Old": schedule(state="Stopped")}, True),
         ({"New": UNSET, "Old": schedule(interval=2, state=None)}, True),
+        ({"New": given(UNSET, day="2"), "Old": given(schedule(interval=2), day="3")}, True),
         ({"New": given(UNSET, day="2"), "Old": given(UNSET, day="3")}, False),
         ({"New": OTHER}, False),
     ],
-    ids=["renamed", "beside another", "name reused", "old stopped", "old rescheduled", "added", "unrelated"],
+    ids=[
+        "renamed",
+        "beside another",
+        "name reused",
+        "old stopped",
+        "old rescheduled",
+        "both edited",
+        "added",
+        "unrelated",
+    ],
 )
 def test_a_new_trigger_on_a_pipeline_that_a_running_one_leaves_is_refused(started, triggers, is_unclear):
     pipelines = TWO | {"Load": pipeline(parameters={"day": {"type": "String", "defaultValue": "1"}})}

@@ -39,6 +39,8 @@ class Outcome:
     struck: set  # the methods that a fault hit
     wrote: bool
     before: dict  # what the factory held
+    sent_before: dict  # the same, with the secrets that it hides
+    faults: int  # how many requests failed
     recovered: set  # what an earlier command had left for this one to settle
 
 
@@ -52,6 +54,7 @@ class Factory:
         self.portal, self.rng, self.places = self.project.portal, rng, places
         self.story = [f"emulator: {varied}"]
         self.unlisted, self.meddled = set(), set()
+        self.refused = None  # a trigger whose write the next apply is refused
         for kind, body in THEIRS.items():
             self.portal.put(COLLECTIONS[kind], "Theirs", body)
         self.portal.put(GLOBALS, "default", {"Theirs": parameter("theirs")})
@@ -61,6 +64,9 @@ class Factory:
     def run(self, *arguments, env, troubled=False):
         rng, log, faults = self.rng, self.emulator.log, self.emulator.faults
         faults += [self._fault() for _ in range(rng.randint(1, 3) if troubled else 0)]
+        if self.refused and arguments[0] == "apply":
+            faults.append(Fault("PUT", f"triggers/{self.refused}$", 422))
+        self.refused = self.refused if arguments[0] == "plan" else None
         names = sorted({name for _, name in self.held})
         self.unlisted = set(rng.sample(names, min(len(names), rng.choice([0, 0, 0, 1, 2]))))
         self.story.append(f"$ {arguments}, unlisted: {self.unlisted}, faults: {faults}")
@@ -71,6 +77,7 @@ class Factory:
         ]
         self.story += [result.text, str(writes)]
         struck = {fault.method for fault in faults if fault.fired}
+        fired, sent = sum(fault.fired for fault in faults), self.received
         assert not SECRET.search(result.text), "a secret was shown"
         check_files(self.project.root)
         self._check_requests()
@@ -78,7 +85,7 @@ class Factory:
         faults.clear()
         self.look()
         self._check_record()
-        return Outcome(result.code == 0, result.text, struck, bool(writes), before, unsettled)
+        return Outcome(result.code == 0, result.text, struck, bool(writes), before, sent, fired, unsettled)
 
     def answer(self, request):
         """The emulator's reply, with the unlisted artifacts left out of lists."""

@@ -35,6 +35,7 @@ class History:
         self.declare()
         self.apply(troubled=self.rng.random() < 0.15)
         steps = [self.release] * 4 + [self.roll_back] * 3 + [self.pause_or_resume, self.meddle, self.apply]
+        steps += [self.refuse_replacement]
         for step in [self.release, *self.rng.choices(steps, k=self.rng.randint(1, 5))]:
             (self.release if step == self.roll_back and len(self.releases) < 2 else step)()
         if not self.is_applied:
@@ -56,6 +57,12 @@ class History:
         self.declare()
         self.apply()
 
+    def refuse_replacement(self):
+        name = self.author.retype_trigger()
+        self.declare()
+        self.factory.refused = name
+        self.apply(troubled=False)
+
     def apply(self, troubled=None):
         rng, factory = self.rng, self.factory
         wanted = self.expected.after_apply(self.source, factory.triggers)
@@ -73,9 +80,8 @@ class History:
         self.check_failure(outcome, self.source, wanted)
         if unclear := set(re.findall(r"trigger\.(\w+): \{runtimeState", outcome.text)):
             for name in unclear:
-                is_alike = not wanted[name] and self.expected.may_replace(name, self.source, factory.triggers)
-                assert wanted[name] is None or is_alike, "a plain rename was refused"
-                self.author.declare_started(name)
+                assert self.expected.is_unclear(name, self.source, factory.triggers), f"{name} was refused"
+                self.author.declare_state(name)
             self.declare()
             self.apply(troubled)
         else:
@@ -145,7 +151,7 @@ class History:
         factory = self.factory
         assert not (factory.stopped or factory.started or factory.state["pending"])
         assert factory.held.keys() <= source.bodies.keys() and factory.lacks(source) <= factory.meddled
-        self.expected.released(wanted, factory.running)
+        self.expected.released(source, wanted, factory.running, factory.triggers)
         if factory.state["history"][-1]["run"]["command"] in ("apply", "rollback"):
             self.releases.setdefault(factory.state["serial"], Release(source, dict(self.expected.runs)))
 
@@ -155,6 +161,7 @@ class History:
         if not (outcome.struck & {"POST", "GET"} or (outcome.recovered and not outcome.wrote)):
             is_restarted = not factory.started and factory.stopped.isdisjoint(factory.triggers)
             assert is_restarted, "a refused write left a trigger stopped"
+        self.check_put_back(outcome, wanted)
         recovered = (factory.running | factory.stopped) - factory.started
         deleted = outcome.before.keys() - factory.held.keys() - {(TRIGGERS, name) for name in wanted}
         is_written = source and factory.lacks(source) <= factory.meddled
@@ -172,6 +179,13 @@ class History:
             undecided = (cancelled & outcome.recovered) | (expected.changing(wanted) if stuck else set())
             expected.unchanged(recovered, undecided)
         expected.forget_deleted(factory.triggers, factory.stopped)
+
+    def check_put_back(self, outcome, wanted):
+        """A trigger that was to be replaced is missing only after a second fault, or for want of a secret."""
+        for name in wanted.keys() - self.factory.triggers.keys():
+            if (TRIGGERS, name) in outcome.before and outcome.faults < 2:
+                assert "had is not available" in outcome.text, f"{name} was not put back"
+                assert SECRET.search(str(outcome.sent_before[TRIGGERS, name]))
 
     def consent(self):
         risks = ["mass-delete", "irreversible", *["overwrite"] * bool(self.factory.meddled)]

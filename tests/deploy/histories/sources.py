@@ -77,6 +77,7 @@ class Item:
     kind: str
     name: str
     variant: int = 1
+    argument: int = 1
     uses: tuple[int, ...] = ()
     shape: str = "schedule"
     state: str | None = None
@@ -115,15 +116,16 @@ class Author:
     def edit(self):
         edits = [self.add, self.remove, self.change, self.rewire, self.switch, self.rotate, self.move]
         edits += [self.rename, self.rename_trigger, self.relabel, self.rewrite] * 2
+        edits += [self.reuse_name, self.swap_names, self.rename_with_arguments]
         for edit in self.rng.choices(edits, k=self.rng.choice([1, 2, 3, 4, 8])):
             edit()
         if not self.items:  # only `destroy` empties a factory
             self.add(SERVICES)
 
-    def add(self, kind=None):
+    def add(self, kind=None, name=None):
         rng = self.rng
         kind = kind or rng.choice([*KINDS, TRIGGERS])
-        if (name := self._free_name(kind)) and (kind not in NEEDS or self._all(NEEDS[kind])):
+        if (name := name or self._free_name(kind)) and (kind not in NEEDS or self._all(NEEDS[kind])):
             item = Item(next(self.numbers), kind, name, state=self._state() if kind == TRIGGERS else None)
             item = replace(item, shape=self._shape(), uses=self._uses(item, self._all(PIPELINES)))
             if kind in (SERVICES, PIPELINES):
@@ -165,6 +167,27 @@ class Author:
     def rename_trigger(self):
         self.rename(TRIGGERS)
 
+    def reuse_name(self):
+        if (item := self._pick(TRIGGERS)) and (name := self._free_name(TRIGGERS)):
+            self._set(item, name=name, state=None)
+            self.add(TRIGGERS, item.name)
+
+    def swap_names(self):
+        if len(triggers := self._all(TRIGGERS)) > 1:
+            pair = self.rng.sample(triggers, 2)
+            for item, other in (pair, pair[::-1]):
+                self._set(item, name=other.name, state=self.rng.choice([item.state, None]))
+
+    def rename_with_arguments(self):
+        if (item := self._pick(TRIGGERS)) and (name := self._free_name(TRIGGERS)):
+            self._set(item, name=name, state=None, argument=3 - item.argument, variant=self.rng.randint(1, 2))
+
+    def retype_trigger(self):
+        """Give a trigger another type, which forces a replacement. Return its name."""
+        if item := self._pick(TRIGGERS):
+            self._set(item, shape=self.rng.choice(sorted({"schedule", "event", "tumbling"} - {item.shape})))
+        return item and item.name
+
     def rotate(self):
         if item := self._holder():
             self.values.pop(self.rng.choice(item.accounts), None)
@@ -183,8 +206,9 @@ class Author:
             key, value = self.rng.choice(sorted(self._writing(item.kind).items()))
             self._set(item, **{key: value})
 
-    def declare_started(self, name):
-        self._set(next(one for one in self._all(TRIGGERS) if one.name == name), state="Started")
+    def declare_state(self, name):
+        state = self.rng.choice(["Started", "Started", "Stopped"])
+        self._set(next(one for one in self._all(TRIGGERS) if one.name == name), state=state)
 
     def source(self):
         items, written, bodies, values, variables = {}, {}, {}, {}, {}
@@ -222,7 +246,7 @@ class Author:
             steps = [lookup(one.name) if one.kind == DATASETS else call(one.name) for one in used]
             steps.sort(key=lambda step: step["name"])  # activities that only change places are no change
             post = [web(f"https://{item.host}/", method="POST", body=held)] if secrets else []
-            parameters = {name: {"type": "String"} for name in ("feed", "notify")}
+            parameters = {name: {"type": "String"} for name in ("feed", "day", "notify")}
             return pipeline(wait(item.variant), *post, *steps, parameters=parameters)
         body = {
             "schedule": schedule(used[0].name, item.variant, None),
@@ -230,7 +254,7 @@ class Author:
             "tumbling": tumbling(used[0].name, state=None, interval=item.variant),
         }[item.shape]
         # Each has a job of its own, so that the only trigger that it can be taken for is itself, renamed.
-        run_of(body)["parameters"] = {"feed": str(item.id), "notify": held}
+        run_of(body)["parameters"] = {"feed": str(item.id), "day": str(item.argument), "notify": held}
         return body
 
     def _set(self, item, **changes):

@@ -1,7 +1,7 @@
 """Which triggers should run, worked out from the rules in docs/reference/triggers.md."""
 
 from tests.deploy.histories.secrets import blanked
-from tests.deploy.histories.sources import PIPELINES, TRIGGERS, run_of
+from tests.deploy.histories.sources import PIPELINES, SECRET, TRIGGERS, run_of
 
 
 class Expected:
@@ -10,6 +10,8 @@ class Expected:
     def __init__(self):
         self.runs, self.paused = {}, False
         self.settled = set()  # the triggers of the last whole release
+        self.bodies = {}  # what the factory held for each of them then
+        self.pipelines = set()  # and its pipelines
         self.retired = {}  # those that ran until a half-applied release stopped them, each with its job
         self.held = set()  # those that ran when the pause began
         self.tampered = set()  # those that someone has ever changed in the portal
@@ -20,27 +22,66 @@ class Expected:
     def _after_apply(self, name, source, live):
         if state := source.triggers[name].state:
             return state == "Started"
-        own = self._ran(name)
-        job = run_of(source.bodies[TRIGGERS, name])
-        if self.retired.get(name, _feed(job)) != _feed(job) or (name in self.held - self.settled and not own):
-            return None  # its name was that of a running trigger, which has been deleted or was to be
-        is_old = name in self.settled and name in live
-        if own:
+        own, body = self._ran(name), source.bodies[TRIGGERS, name]
+        if name in self.held - self.settled and not own:
+            return None  # a release that may or may not have switched gave a paused trigger's name to another
+        olds = self._earlier(name, source, live)
+        if all(self._ran(old) == own for old in olds):
             return own
-        olds = [old for old in _doing(job, live) if old not in source.triggers]
-        if all(self._ran(old) is False for old in olds):
-            return own
-        is_plain = not is_old and len(olds) == 1 and blanked(run_of(live[olds[0]])) == blanked(job)
-        return self._ran(olds[0]) if is_plain and not self.tampered & {name, *olds} else None
+        if len(olds) > 1 or self.tampered & {name, *olds}:
+            return own or None
+        ((old, was),) = olds.items()
+        if not self._is_whole(live) and (own or self._ran(old) is None or not _same_job(was, body)):
+            return own or None
+        # Where this is not its own state, the plan must either pass it on or be refused.
+        if _same_job(was, body):
+            return self._ran(old)
+        if own is not False:
+            return own  # nothing tells it from an edit
+        if _pipeline(was) == _pipeline(body):
+            reused = source.bodies.get((TRIGGERS, old))
+            if reused and _pipeline(reused) == _pipeline(was) and source.triggers[old].state != "Stopped":
+                # Only its schedule tells it from a trigger that is added while the old one is edited.
+                is_clear = _when(body) == _when(was) != _when(reused)
+                return self._ran(old) if is_clear else None
+            return self._ran(old)
+        if (PIPELINES, _pipeline(was)) in source.bodies:
+            return own  # it has moved to another pipeline
+        is_renamed = _pipeline(body) not in self.pipelines and name not in live and old not in source.triggers
+        is_same = blanked(was).replace(_pipeline(was), _pipeline(body)) == blanked(body)
+        return self._ran(old) if is_renamed and is_same and not SECRET.search(str(body)) else None
 
-    def may_replace(self, name, source, live):
-        """Whether a running trigger of its type goes with its pipeline. All pipelines here are alike."""
+    def _earlier(self, name, source, live):
+        """The other triggers that have its feed, or had it until a failed release rewrote them."""
+        feed = _feed(run_of(source.bodies[TRIGGERS, name]))
+        if name in self.settled and name in self.bodies and _feed(run_of(self.bodies[name])) == feed:
+            return {}
+        bodies = (*self.bodies.items(), *live.items())
+        return {
+            old: body for old, body in bodies if old != name and old in live and _feed(run_of(body)) == feed
+        }
+
+    def _is_whole(self, live):
+        return _definitions(live) == _definitions(self.bodies)
+
+    def is_unclear(self, name, source, live):
+        """Whether a plan may be refused: the trigger is no plain rename, and another makes way for it."""
+        body, olds = source.bodies[TRIGGERS, name], self._earlier(name, source, live)
+        is_whole = self._is_whole(live)
+        if is_whole and name in live and _same_job(live[name], body):
+            return False
+        for old, was in olds.items():
+            is_free = name not in live and (old not in source.triggers or not self.paused)
+            if is_whole and is_free and _same_job(was, body):
+                return False
+            if self._ran(old) is not True and self._ran(name) is not False:
+                return True
         return any(
-            self._ran(old) is not False
-            and body["type"] == source.bodies[TRIGGERS, name]["type"]
-            and (PIPELINES, run_of(body)["pipelineReference"]["referenceName"]) not in source.bodies
-            for old, body in live.items()
-            if old not in source.triggers
+            (self._ran(old) is not False or old in self.tampered)
+            and _makes_way(old, was, source)
+            and (_pipeline(was) == _pipeline(body) or (PIPELINES, _pipeline(was)) not in source.bodies)
+            for old, was in (*self.bodies.items(), *live.items())
+            if old != name
         )
 
     def after_rollback(self, then, releases, live):
@@ -70,9 +111,10 @@ class Expected:
         assert self.allows(wanted, running), f"{sorted(running)} run, but expected {wanted}"
         self.runs = dict(wanted) if self.paused else {name: name in running for name in {*wanted, *running}}
 
-    def released(self, wanted, running):
+    def released(self, source, wanted, running, live):
         self.check(wanted, running)
-        self.settled, self.retired = set(wanted), {}
+        self.pipelines = {name for kind, name in source.bodies if kind == PIPELINES}
+        self.settled, self.bodies, self.retired = set(wanted), live, {}
         self.held &= self.settled
 
     def switched(self, wanted, running, live):
@@ -99,6 +141,28 @@ class Expected:
 
 def _feed(job):
     return job["parameters"]["feed"]
+
+
+def _pipeline(trigger):
+    return run_of(trigger)["pipelineReference"]["referenceName"]
+
+
+def _when(trigger):
+    return trigger["typeProperties"]
+
+
+def _same_job(one, other):
+    return blanked(run_of(one)) == blanked(run_of(other))
+
+
+def _makes_way(name, was, source):
+    if name not in source.triggers or source.triggers[name].state == "Stopped":
+        return True
+    return blanked(was) != blanked(source.bodies[TRIGGERS, name]) or bool(SECRET.search(str(was)))
+
+
+def _definitions(triggers):
+    return {name: blanked(body) for name, body in triggers.items()}
 
 
 def _doing(job, live):
