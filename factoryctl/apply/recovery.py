@@ -54,9 +54,8 @@ class Recovery:
                 try:
                     self.factory.start(address, live.properties)
                 except ServiceError as error:
-                    if (
-                        error.uncertain
-                    ):  # the restart stays pending, but may be cancelled before it is tried again
+                    # The restart stays pending, but may be cancelled before it is tried again.
+                    if error.uncertain:
                         self._read_back(address, Operation.START)
                     raise
                 self.started(address, live.properties)

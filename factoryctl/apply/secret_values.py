@@ -30,10 +30,7 @@ def _resolved(change: Change, redactor: Redactor, environ: Mapping[str, str]) ->
         declared = {secret.slot: secret for secret in today.secrets}
 
     def filled(secret: Secret) -> Secret:
-        """Return the secret with its value.
-
-        A variable may have been rotated; an inline value must be as planned.
-        """
+        """Return the secret with its value. A variable may be rotated; an inline value must be as planned."""
         if secret.value is not None or (secret.kept and not live):
             return secret
         if secret.kept and live and (echo := redactor.live(live, planned).at(secret.slot)) and echo.value:

@@ -12,10 +12,7 @@ from factoryctl.secrets.stored_credential import holds_credential
 
 
 def changed_secrets(old: Definition, new: Definition) -> tuple[str, ...]:
-    """Return the slots of secrets that differ, or have a value for the first time.
-
-    Ignored ones do not count.
-    """
+    """Return the slots of secrets that differ, or have a value for the first time, less ignored ones."""
     known, watched = old.digests, (secret for secret in new.secrets if not secret.kept)
     return tuple(one.slot for one in watched if one.digest and one.digest != known.get(one.slot))
 

@@ -89,10 +89,7 @@ def limited_pipelines(side: TriggerSnapshot, triggers: Collection[Address]) -> d
 
 
 def overlaps(limited: Mapping[Address, set[Address]], busy: set[Address], where: str) -> Iterator[Risk]:
-    """Yield a risk for each limited pipeline that is still running.
-
-    `concurrency` holds only within a factory.
-    """
+    """Yield a risk for each limited pipeline that still runs. `concurrency` holds only within a factory."""
     for address, pipelines in sorted(limited.items()):
         if found := pipelines & busy:
             reason = f"{min(found)} limits its concurrency, and a run of it is still in progress on {where}"

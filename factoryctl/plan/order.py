@@ -1,7 +1,7 @@
 """Turn changes into ordered steps, each with its phase and the steps that it depends on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from graphlib import TopologicalSorter
 
 from factoryctl.model.address import Address
@@ -29,8 +29,10 @@ def operations(change: Change) -> list[Operation]:
     return [operation for operation, is_wanted in wanted.items() if is_wanted]
 
 
-def order(changes: Sequence[Change], links: Links) -> tuple[Step, ...]:
+def order(changes: Sequence[Change], links: Links, takeovers: Mapping[Address, Address]) -> tuple[Step, ...]:
     graph = _Graph(changes, links)
+    for new, old in takeovers.items():
+        graph.create_before_touching(new, old)
     if cycle := find_cycle(graph.needs):
         members = " -> ".join(f"{operation} {addresses[0]}" for operation, addresses in cycle)
         raise Failure(f"These steps wait for each other: {members}.", "Make the change in two applies.")
@@ -63,6 +65,14 @@ class _Graph:
         self._endpoints_one_at_a_time()
         self._stop_late()
         self._factory_first()
+
+    def create_before_touching(self, new: Address, old: Address) -> None:
+        """Leave a trigger alone until the one that takes its job exists, unless that one needs it first."""
+        create = self._of(PUT, [new])
+        touches = {node for operation in (STOP, DELETE, PUT) for node in self._of(operation, [old])}
+        if touches.isdisjoint(reachable(create, self.needs)):
+            for node in touches:
+                self.needs[node] |= create
 
     def phases(self) -> dict[_Node, Phase]:
         """Return each step's phase: its usual one, unless a step of an earlier phase needs it."""

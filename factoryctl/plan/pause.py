@@ -163,7 +163,7 @@ def _plan(
 ) -> Plan:
     changes = sorted(changes, key=lambda change: change.address)
     artifacts = {one.address: Artifact(one.address, one.seen.definition) for one in changes if one.seen}
-    steps = order(changes, Links(artifacts, side.remote))
+    steps = order(changes, Links(artifacts, side.remote), {})
     found = (replace(warning(text), address=str(at)) for at, text in sorted(warnings.items()))
     return Plan(
         Basis.of(side.name, side.state, command),

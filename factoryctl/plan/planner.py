@@ -78,7 +78,7 @@ def plan(
     ]
     changes |= {change.address: change for change in redone if change}
     for at in takeovers.keys() & changes.keys():
-        note = f"it takes over from {takeovers[at]}, whose name is reused"
+        note = f"it takes over from {takeovers[at]}"
         changes[at] = replace(changes[at], notes=(note, *changes[at].notes))
     part = narrow(changes, links, renames | takeovers, options)
     changes = with_reach(part.changes, changes.keys() - part.changes.keys(), links)
@@ -116,9 +116,10 @@ def plan(
         asked = (one for at, one in ignored.items() if part.covers(at))
         errors += outside_scope_in_factory(asked, remote, lifecycle)
         errors += left_without_trigger(changes, links)
+    takeovers = {at: was for at, was in takeovers.items() if part.covers(at)}
     steps: tuple[Step, ...] = ()
     try:
-        steps = () if has_errors(errors) else order([*settings, *ordered], links)
+        steps = () if has_errors(errors) else order([*settings, *ordered], links, takeovers)
     except Failure as failure:
         errors += failure.diagnostics
     others = remote.addresses - {*declared, *state.records, *changes}
@@ -137,7 +138,7 @@ def plan(
         request.lineage.checkout if request.lineage else None,
         part.excluded,
         part.held_back,
-        {at: was for at, was in takeovers.items() if part.covers(at)},
+        takeovers,
     )
 
 

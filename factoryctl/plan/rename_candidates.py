@@ -11,7 +11,7 @@ from factoryctl.plan.remote import RemoteView
 from factoryctl.plan.renames import Candidate, Edit, Renames
 from factoryctl.plan.request import Request
 from factoryctl.plan.run_state import RUNTIME_STATE
-from factoryctl.state.state import Effect
+from factoryctl.state.state import Command, Effect
 
 
 def find_renames(
@@ -25,7 +25,7 @@ def find_renames(
 
     def ran(address: Address) -> bool:
         seen = remote.seen(address)
-        return bool(seen and seen.running) or state.would_resume(address)
+        return bool(seen and seen.running) or address in state.stopped or state.would_resume(address)
 
     def wanted(one: Artifact) -> bool | None:
         is_ignored = RUNTIME_STATE in request.lifecycle.ignored_paths(one.address, one.body)
@@ -46,16 +46,26 @@ def find_renames(
         for at, change in changes.items()
         if at.kind is TRIGGER and at in declared and change.before and (at not in new or ran(at))
     }
-    if any(at.kind is TRIGGER and at in remote.addresses and one.running is None for at, one in new.items()):
-        # The failed apply that created it may also have rewritten the trigger that it takes over from.
-        before |= {
-            at: Candidate(record.sent.body, ran(at) and (record.running or bool(state.pause)))
-            for at, record in request.last_release().items()
-            if at.kind is TRIGGER and at in declared
-        }
-    edits = {at: Edit(one, Candidate(declared[at].body, wanted(declared[at]))) for at, one in before.items()}
-    # A pause lists by name what resumes, so it cannot tell a reused name's two triggers apart.
-    return Renames(old, new, edits, pairs_reused_names=not state.pause)
+
+    def compared_with(before: Mapping[Address, Candidate]) -> Renames:
+        after = {at: Candidate(declared[at].body, wanted(declared[at])) for at in before if at in declared}
+        edits = {at: Edit(one, after.get(at, Candidate({}, False))) for at, one in before.items()}
+        # A pause lists by name what resumes, so it cannot tell a reused name's two triggers apart.
+        return Renames(old, new, edits, pairs_reused_names=not state.pause)
+
+    found = compared_with(before)
+    waiting = {at for at, one in new.items() if at.kind is TRIGGER and one.running is None}
+    if request.options.command is not Command.APPLY or waiting <= {*found.pairs, *found.takeovers}:
+        return found
+    # A failed apply may already have rewritten, or deleted, the trigger that a new one takes over from.
+    explained = {*found.takeovers.values(), *(at for olds in found.unclear.values() for at in olds)}
+    released = {
+        at: Candidate(record.sent.body, ran(at) and (record.running or bool(state.pause)))
+        for at, record in request.last_release().items()
+        if at.kind is TRIGGER and at not in explained
+        if at in declared or (at in state.stopped and at not in remote.addresses)
+    }
+    return compared_with(before | released) if released else found
 
 
 def starts_beside_old_name(

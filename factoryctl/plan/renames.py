@@ -84,14 +84,18 @@ class Renames:
         if not undeclared:
             return {}
         found: dict[Address, set[Address]] = defaultdict(set)
-        rules = (self._definition, self._schedule, self._pipelines, self._timings)
-        for olds, news in (*self._similar(), *(group for rule in rules for group in self._groups(rule))):
-            staying = {*olds} & {*news}
-            if ending := [at for at in olds if self.ran(at) and not (at in staying and self._runs(at))]:
-                for at in undeclared.intersection(news):
-                    is_arriving = at in self._created or at in self._moved or at not in staying
-                    if is_arriving and not self._runs(at):
-                        found[at].update(ending)
+        # One that keeps its job replaces another only by taking its whole definition.
+        arriving = undeclared & {*self._created, *self._moved}
+        groups = [
+            (*group, undeclared.difference(group[0]) | arriving) for group in self._groups(self._definition)
+        ]
+        for alike in (self._similar(), *map(self._groups, (self._schedule, self._pipelines, self._timings))):
+            groups += [(*group, arriving) for group in alike]
+        for olds, news, suspects in groups:
+            staying = set(filter(self._runs, news))
+            if ending := [at for at in olds if self.ran(at) and at not in staying]:
+                for at in suspects.intersection(news) - staying:
+                    found[at].update(ending)
         for olds, news in self._groups(self._job):
             if stopped := [at for at in olds if not self.ran(at) and at not in news]:
                 found |= {at: {*stopped} for at in undeclared & self._moved & {*news} if self._runs(at)}

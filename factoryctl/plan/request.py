@@ -40,5 +40,5 @@ class Request:
     rivals: Sequence[str] = ()  # paired environments that may be running the same triggers
     lineage: Lineage | None = None  # None where the checkout plays no part, as in a rollback
     others: OtherEnvironments | None = None  # None where no values come from the source, and on `local`
-    last_release: Callable[[], Mapping[Address, Record]] = dict  # the records before any half-applied run
+    last_release: Callable[[], Mapping[Address, Record]] = dict  # its records, if a later run is half applied
     advised: Advise = lambda *words: " ".join(("factoryctl", *words))

@@ -139,7 +139,9 @@ def make_plan(
 
 
 def _last_release(session: Session, state: State) -> dict[Address, Record]:
-    """Return the records as the last whole release left them."""
+    """Return the records as the last whole release left them, if a later run failed or was killed."""
+    if not state.history or (state.history[-1].release and state.history[-1].run.serial == state.serial):
+        return {}
     serial = next((one.run.serial for one in reversed(state.history) if one.release), 0)
     unfinished = read_state(session.store, session.environment.target).effects
     later = history.runs_after(session.store, state, serial)

@@ -307,7 +307,9 @@ def test_a_renamed_trigger_keeps_running_when_its_name_is_reused(started):
 
 
 @pytest.mark.parametrize("killed", [False, True])
-@pytest.mark.parametrize("path", ["triggers/Old$", "triggers/Old/start", "triggers/New/start"])
+@pytest.mark.parametrize(
+    "path", ["triggers/New$", "triggers/Old$", "triggers/Old/start", "triggers/New/start"]
+)
 def test_the_next_apply_finishes_a_rename_whose_name_is_reused(started, path, killed):
     started.declare(pipelines=TWO, triggers={"New": UNSET, "Old": OTHER})
     method = "POST" if "/st" in path else "PUT"
@@ -319,6 +321,22 @@ def test_the_next_apply_finishes_a_rename_whose_name_is_reused(started, path, ki
     started.run("plan", "--out", "saved")
     started.run("apply", "saved")
     assert running(started.portal) == {"New", "Old"}
+
+
+def test_a_reused_name_keeps_its_job_if_the_new_trigger_is_refused(started):
+    started.declare(pipelines=TWO, triggers={"New": UNSET, "Old": OTHER})
+    started.emulator.faults.append(Fault("PUT", "triggers/New", 403))
+    started.apply(code=1)
+    assert not [write for write in started.writes() if "Old" in write]
+
+
+def test_a_trigger_that_a_failed_replacement_left_missing_can_be_renamed(started):
+    declare(started, Old=tumbling(state=None))
+    started.emulator.faults.append(Fault("PUT", "triggers/Old", 403, times=2))
+    started.apply(code=1)
+    declare(started, New=UNSET)
+    started.apply()
+    assert running(started.portal) == {"New"}
 
 
 def test_the_files_that_land_while_a_name_is_reused_can_be_replayed(deployed):

@@ -135,7 +135,7 @@ class Factory:
     def _check_requests(self):
         refuses_repeats = self.emulator.settings.refuse_repeated_start_stop
         for entry in self.emulator.log:
-            self.places.check_request(entry)
+            self.places.check_request(entry, {at: self.received.get(at) for at in self.meddled})
             assert entry.method == "GET" or "Theirs" not in entry.path
             # The emulator enforces references, so a wrong order shows as a 400, which no fault here gives.
             assert entry.status != 400 or (entry.method == "POST" and refuses_repeats), entry

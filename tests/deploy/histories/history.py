@@ -162,6 +162,7 @@ class History:
             is_restarted = not factory.started and factory.stopped.isdisjoint(factory.triggers)
             assert is_restarted, "a refused write left a trigger stopped"
         self.check_put_back(outcome, wanted)
+        expected.is_half_applied |= outcome.wrote
         recovered = (factory.running | factory.stopped) - factory.started
         deleted = outcome.before.keys() - factory.held.keys() - {(TRIGGERS, name) for name in wanted}
         is_written = source and factory.lacks(source) <= factory.meddled

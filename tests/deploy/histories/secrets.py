@@ -40,8 +40,8 @@ class Places:
             for place, account in zip(places, accounts, strict=True):
                 self.granted[place].add(account)
 
-    def check_request(self, entry):
-        """Whatever is sent, accepted or not, was declared once, and has each secret in its own place."""
+    def check_request(self, entry, hotfixes):
+        """Whatever is sent was declared once, with each secret in its own place, or restores a hotfix."""
         assert not SECRET.search(f"{entry.path} {entry.query} {entry.headers}")
         if entry.method != "PUT":
             assert not SECRET.search(str(entry.body))
@@ -50,7 +50,7 @@ class Places:
         kind = next(kind for kind in KINDS if kind.lower() == collection.lower())
         sent = entry.body["properties"]
         for one, body in (sent if kind == GLOBALS else {name: sent}).items():
-            if (kind, one) != (GLOBALS, "Theirs"):
+            if (kind, one) != (GLOBALS, "Theirs") and without_state(body) != hotfixes.get((kind, one)):
                 self.check((kind, one), body)
 
     def check(self, address, body):

@@ -11,6 +11,7 @@ class Expected:
         self.runs, self.paused = {}, False
         self.settled = set()  # the triggers of the last whole release
         self.bodies = {}  # what the factory held for each of them then
+        self.is_half_applied = False
         self.pipelines = set()  # and its pipelines
         self.retired = {}  # those that ran until a half-applied release stopped them, each with its job
         self.held = set()  # those that ran when the pause began
@@ -58,7 +59,9 @@ class Expected:
             return {}
         bodies = (*self.bodies.items(), *live.items())
         return {
-            old: body for old, body in bodies if old != name and old in live and _feed(run_of(body)) == feed
+            old: body
+            for old, body in bodies
+            if old != name and old in {*live, *self.settled} and _feed(run_of(body)) == feed
         }
 
     def _is_whole(self, live):
@@ -67,7 +70,7 @@ class Expected:
     def is_unclear(self, name, source, live):
         """Whether a plan may be refused: the trigger is no plain rename, and another makes way for it."""
         body, olds = source.bodies[TRIGGERS, name], self._earlier(name, source, live)
-        is_whole = self._is_whole(live)
+        is_whole = self._is_whole(live) and not self.is_half_applied
         if is_whole and name in live and _same_job(live[name], body):
             return False
         for old, was in olds.items():
@@ -113,6 +116,7 @@ class Expected:
 
     def released(self, source, wanted, running, live):
         self.check(wanted, running)
+        self.is_half_applied = False
         self.pipelines = {name for kind, name in source.bodies if kind == PIPELINES}
         self.settled, self.bodies, self.retired = set(wanted), live, {}
         self.held &= self.settled
