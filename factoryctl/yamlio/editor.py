@@ -81,7 +81,7 @@ class _Editor:
         self.is_json = _is_json(text)  # and stays so, for other programs that read it
 
     def _flow(self, value: Json) -> str:
-        return json.dumps(value, ensure_ascii=False) if self.is_json else writer.flow(value)
+        return writer.as_json(value) if self.is_json else writer.flow(value)
 
     def document(self, node: Node, old: Json, new: Json) -> Iterator[Splice]:
         if self._fits(node, old, new):
@@ -123,9 +123,10 @@ class _Editor:
             last = value
             if key.text in old:
                 colon = _COLON.match(self.text, key.end)
-                yield from self._value(
+                edits = self._value(
                     node, colon.end() if colon else key.end, value, old[key.text], new[key.text], indent
                 )
+                yield from ((start, end, writer.value_of(key.text or "", text)) for start, end, text in edits)
         for name, item in new.items():
             if name in explicit or (name in old and identical(old[name], item)):
                 continue

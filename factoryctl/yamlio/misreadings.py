@@ -32,9 +32,10 @@ _PASSWORD_KEY = re.compile(
 _PASSWORD_AT_END = re.compile(r"(?:password|pwd)=[^;]*$", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x1f\x85\u2028\u2029]")
 _DRIVE = r'"[A-Za-z]:\\[^\\"]'
-_WINDOWS_NAME_LINE = re.compile(
-    rf'(?:server|host|user[Nn]ame|userId|folderPath)"?: *"[\w.$ -]+\\[abefnrtvNLP0]\w|{_DRIVE}'
-)
+WINDOWS_NAME_KEYS = ("server", "host", "userName", "username", "userId", "folderPath")
+WINDOWS_NAME = r' *"[\w.$ -]+(\\[abefnrtvNLP0])\w'
+_WINDOWS_NAME_LINE = re.compile(rf'(?:{"|".join(WINDOWS_NAME_KEYS)})"?:{WINDOWS_NAME}|{_DRIVE}')
+_ITEM_UNDER_ITEM = re.compile(r"\n( *+)- [^\n]++\s*?\n\1 ++- ")
 
 
 class Misreadings:
@@ -42,7 +43,12 @@ class Misreadings:
         self._text, self._file = text, file
         # A quick test for the scalars to check besides empty ones. Most files have none.
         self.suspect: Callable[[str], object] | None = None
-        if _HASH.search(text) or ":\xa0" in text or ("\\" in text and _WINDOWS_NAME_LINE.search(text)):
+        if (
+            _HASH.search(text)
+            or ":\xa0" in text
+            or ("\\" in text and _WINDOWS_NAME_LINE.search(text))
+            or _ITEM_UNDER_ITEM.search(f"\n{text}")
+        ):
             self.suspect = bool
         elif "--" in text or "//" in text:
             self.suspect = _COMMENT_MARK.search
@@ -62,6 +68,8 @@ class Misreadings:
             and not self._text[start.index - start.column : start.index].strip()
         ):
             raise self._failure(NO_BREAK_SPACE, "Retype it.", start.line, start.column)
+        if type(siblings) is list and not in_flow and end.line > start.line:
+            self._joined_items(scalar)
         if in_flow and not scalar.value and not self._follows_colon(start.index):
             if self._text.startswith("${", start.index - 1):
                 message = (
@@ -90,6 +98,15 @@ class Misreadings:
             raise self._failure(
                 message, "Use single quotes, or double the backslash.", start.line, start.column
             )
+
+    def _joined_items(self, scalar: Any) -> None:
+        """Refuse a list's item that is indented too far, which YAML adds to the text of the one above."""
+        start = scalar.start_mark
+        lines = _LINE_BREAK.split(self._text[start.index : scalar.end_mark.index])
+        for number, line in enumerate(lines):
+            if line.lstrip().startswith("- "):
+                message = "This item is indented further than the one above, so YAML joins them into one."
+                raise self._failure(message, "Line up the dashes.", start.line + number, line.index("-"))
 
     def _follows_colon(self, index: int) -> bool:
         return bool(re.search(r":(?:\s|#.*\n)*+\Z", self._text[max(0, index - 400) : index]))

@@ -98,18 +98,18 @@ def _is_block(node: _Node) -> bool:
     return bool(not node[0].flow_style or node[0].end_mark.line != node[-1].end_mark.line)
 
 
-def _inline(node: _Node, in_flow: bool) -> str:
+def _inline(node: _Node, in_flow: bool, key: str = "") -> str:
     if type(node) is ScalarEvent:
         text: str = node.value
         if node.style or "\n" in text or _PLAIN_ONLY_IN_PLACE.match(text):
-            text = writer.scalar(text, in_flow)
+            text = writer.value_of(key, writer.scalar(text, in_flow))
         return _properties(node) + text if node.anchor or node.tag else text
     if type(node) is AliasEvent:
         return f"*{node.anchor}"
     if type(node[0]) is SequenceStartEvent:
         return f"{_properties(node[0])}[{', '.join([_inline(item, True) for item in node[1:-1]])}]"
     pairs = zip(node[1:-1:2], node[2:-1:2], strict=True)
-    entries = [f"{_key(key, True)}: {_inline(value, True)}" for key, value in pairs]
+    entries = [f"{_key(key, True)}: {_inline(value, True, key.value)}" for key, value in pairs]
     return f"{_properties(node[0])}{{{', '.join(entries)}}}"
 
 
@@ -150,7 +150,7 @@ class _Printer:
         self._comments(end - len(marker), _Level(0, 0))
         self._line(marker, end, takes_blank=False)
 
-    def _value(self, lead: str, node: _Node, level: _Level, indent: int) -> None:
+    def _value(self, lead: str, node: _Node, level: _Level, indent: int, key: str = "") -> None:
         """Print what follows `lead`, which is dashes or a key. Further lines stand at `indent`."""
         has_key = lead.endswith(": ")
         if _is_block(node):
@@ -178,7 +178,7 @@ class _Printer:
         elif "\n" in self.text[start:end]:
             self._line(lead + _properties(node) + _wrapped(self.text[start:end], indent or 2), end)
         else:
-            self._line((lead + _inline(node, False)).rstrip(" "), max(end, self.position))
+            self._line((lead + _inline(node, False, key)).rstrip(" "), max(end, self.position))
             if not (node.value or node.style):  # its entries may be commented out
                 self.closed = [_Level(level.column + 1, indent)]
 
@@ -194,7 +194,7 @@ class _Printer:
                 self._comments(_content_start(self.text, key), outer or level)
                 self.position = key.end_mark.index
                 written = _key(key, False, f"\n{margin}")
-                self._value(f"{lead}{written}: ", value, level, indent + 2)
+                self._value(f"{lead}{written}: ", value, level, indent + 2, key.value)
                 lead, outer = margin, None
         else:
             # A list that is not indented under its key starts after its first dash.

@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 
 from factoryctl.model.tree import Json
+from factoryctl.yamlio.misreadings import WINDOWS_NAME, WINDOWS_NAME_KEYS
 
 _FLOW_WIDTH = 72
 LONGEST_SIMPLE_KEY = 250  # YAML allows 1,024 bytes
@@ -31,7 +32,15 @@ def entry(key: str, value: Json, indent: int) -> str:
     margin = " " * indent
     if len(key) > LONGEST_SIMPLE_KEY:
         return f"{margin}? {scalar(key, False)}\n{margin}:{after_key(value, indent)}"
-    return f"{margin}{scalar(key, False)}:{after_key(value, indent)}"
+    return f"{margin}{scalar(key, False)}:{value_of(key, after_key(value, indent))}"
+
+
+def value_of(key: str, written: str) -> str:
+    r"""Write a \t or the like by its number where the reader would take it for a mistyped `server\test`."""
+    if key in WINDOWS_NAME_KEYS and (found := re.match(WINDOWS_NAME, written)):
+        code = ord(json.loads(f'"{found[1]}"'))
+        return f"{written[: found.start(1)]}\\u{code:04x}{written[found.end(1) :]}"
+    return written
 
 
 def item(value: Json, indent: int) -> str:
@@ -70,8 +79,13 @@ def flow(value: Json) -> str:
     return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
 
 
+def as_json(value: Json) -> str:
+    """Write a value as JSON that YAML reads the same."""
+    return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
 def flow_entry(key: str, value: Json) -> str:
-    return f"{'? ' if len(key) > LONGEST_SIMPLE_KEY else ''}{flow(key)}: {flow(value)}"
+    return f"{'? ' if len(key) > LONGEST_SIMPLE_KEY else ''}{flow(key)}: {value_of(key, flow(value))}"
 
 
 def _short_flow(value: Json) -> str | None:
@@ -89,10 +103,10 @@ def _short_flow(value: Json) -> str | None:
 def scalar(text: str, in_flow: bool) -> str:
     """Text on one line, in quotes only if it needs them."""
     if _NEEDS_ESCAPE.search(text):
-        quoted = json.dumps(text, ensure_ascii=False)
+        quoted = as_json(text)
         if re.match("[A-Za-z]:", text) and _NEEDS_ESCAPE.match(text, 2):  # or it reads as a mistyped C:\path
             quoted = quoted.replace(":", r"\u003a", 1)
-        return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+        return quoted
     if not (
         _BREAKS_PLAIN.search(text) or _NOT_TEXT.fullmatch(text) or (in_flow and _BREAKS_FLOW.search(text))
     ):

@@ -3,8 +3,10 @@
 import pytest
 
 from factoryctl.model.tree import identical
+from factoryctl.yamlio.editor import edited
+from factoryctl.yamlio.printer import laid_out
 from factoryctl.yamlio.reader import read_documents
-from factoryctl.yamlio.writer import to_yaml
+from factoryctl.yamlio.writer import flow, to_yaml
 from tests.builders import factory, schedule
 from tests.checks.helpers import found_in
 from tests.project.helpers import refused
@@ -30,6 +32,8 @@ NEXT = "\n      "
         (r'{server: "sql01\reports"}', "single quotes", 3),
         (r'{userName: "ACME\etl"}', "single quotes", 3),
         (f"{NEXT}server:\xa0dev", "no-break space", 4),
+        (f"{NEXT}- Orders{NEXT}- Prices{NEXT}  - Stock", "Line up the dashes", 6),
+        (f"{NEXT}- folder:Sales\n{NEXT} - trigger.*", "Line up the dashes", 6),
         ("!env HOST", "${env.NAME}", 3),
         (f"{NEXT}password: #4711x", "cuts the password short", 4),
         (f"{NEXT}type: SecureString{NEXT}value: Server=a;Pwd=x #1", "cuts the password short", 5),
@@ -55,6 +59,7 @@ def test_what_yaml_would_misread_is_refused(value, text, words, line):
         ),
         (r'{host: "C:\\new", userName: ACME\etl}', {"host": r"C:\new", "userName": r"ACME\etl"}),
         (r'{text: "one\ntwo", server: "a\n"}', {"text": "one\ntwo", "server": "a\n"}),
+        (f"{NEXT}- a - b{NEXT}- - c{NEXT}  - d{NEXT}- e{NEXT}  -f", ["a - b", ["c", "d"], "e -f"]),
         ("{a: , b: null, c: }", {"a": None, "b": None, "c": None}),
         (f"{NEXT}password: # set later", {"password": None}),
     ],
@@ -138,3 +143,13 @@ def test_another_tools_switch_does_not_let_a_trigger_start(project, key):
 @pytest.mark.parametrize("text", ["A:\x1f", "C:\ttab", "C:\xa0\t"])
 def test_a_control_character_after_a_letter_and_colon_reads_back(text):
     assert read_documents(to_yaml({"a": text}), "") == [{"a": text}]
+
+
+@pytest.mark.parametrize("key", ["server", "host", "userName", "folderPath"])
+def test_a_control_character_in_a_windows_name_is_written_so_that_it_reads_back(key):
+    for code in (*range(32), 0x7F, 0x85, 0x2028):
+        value = {key: f"sql01{chr(code)}a\tb"}
+        for text in (to_yaml(value), flow(value) + "\n"):
+            assert read_documents(text, "") == [value] and laid_out(text) == text
+        for old in (f"{key}: a\n", f"{{{key}: a}}\n", f'{{"{key}": "a"}}\n', "other: a\n"):
+            assert read_documents(edited(old, [value], ""), "") == [value]
