@@ -113,6 +113,12 @@ def _for_all(group: list[tuple[Diagnostic, Use]]) -> Diagnostic:
     )
 
 
+def without_uses(found: Diagnostic) -> Diagnostic:
+    """Return an error without the entries that it was found for, which may differ by environment."""
+    message, is_merged, _ = found.message.partition(" Found for ")
+    return replace(found, message=message, address="", path="") if is_merged else found
+
+
 # Builds the command line that a message suggests, from its words. See `Environment.advised`.
 Advise = Callable[..., str]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from factoryctl.checks.finding import Rule
 from factoryctl.checks.policy_settings import read_policies
 from factoryctl.checks.run import check
-from factoryctl.model.diagnostics import Diagnostic, Failure, Severity, without_repeats
+from factoryctl.model.diagnostics import Diagnostic, Failure, Severity, without_repeats, without_uses
 from factoryctl.project.config import LOCAL, load_config
 from factoryctl.project.environment import Environment
 from factoryctl.project.factory_settings import factory_settings
@@ -43,6 +43,7 @@ def validate(selection: Selection, strict: bool) -> Validation:
     except Failure as failure:
         result.found = {diagnostic: [] for diagnostic in failure.diagnostics}
         return result
+    first: dict[Diagnostic, Diagnostic] = {}
     for name in result.environments:
         environment = Environment(config, name, selection)
         diagnostics = _unreachable(environment)
@@ -59,7 +60,7 @@ def validate(selection: Selection, strict: bool) -> Validation:
             diagnostics += without_repeats(finding.diagnostic() for finding in check(declared, environment))
         except Failure as failure:
             diagnostics += failure.diagnostics
-        for diagnostic in dict.fromkeys(diagnostics):
+        for diagnostic in dict.fromkeys(first.setdefault(without_uses(one), one) for one in diagnostics):
             result.found[diagnostic].append(name)
     return result
 

@@ -1,5 +1,6 @@
 """A plan as a reviewer reads it: the opening, renames, and one diff for one edit."""
 
+import json
 import re
 
 from hypothesis import given
@@ -10,6 +11,7 @@ from factoryctl.model.kinds import PIPELINE
 from factoryctl.model.tree import map_strings
 from factoryctl.plan.diff import Difference, Item
 from factoryctl.views.plan.edits import shared_edits
+from factoryctl.views.plan.values import Number
 from tests.builders import dataset, factory, lake, lookup, on_blob, parameter, pipeline, schedule, wait, web
 from tests.ci.formats import GITHUB_COMMENT_LIMIT, as_json, by_address, folds
 from tests.support import shared
@@ -166,7 +168,9 @@ def test_each_artifacts_own_diff_can_be_read_from_the_shared_one(rows, from_temp
         for address, words in edit.words.items():
             filled = map_strings(
                 [one.path[1].label, one.before, one.after],
-                lambda text, words=words: re.sub(r"<\d+>", lambda mark: words.get(mark[0], mark[0]), text),
+                lambda text, words=words: (json.loads if isinstance(text, Number) else str)(
+                    re.sub(r"<\d+>", lambda mark: words.get(mark[0], mark[0]), text)
+                ),
             )
             read[address] = repr([Difference(("x", Item(filled[0])), *filled[1:])])
     assert read == {address: repr(own) for address, own in found.items()}

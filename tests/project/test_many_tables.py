@@ -154,3 +154,26 @@ def test_a_plan_reports_a_mistake_once_and_the_example_settles(project):
     text = project.run("plan", code=1).text
     assert text.count("Error:") == 1, text
     assert "for A (tables.yaml:1) and 2 more" in text
+
+
+def test_a_number_that_differs_by_entry_is_one_diff(example):
+    template, table = example / "resources/ingest.yaml", example / "tables.yaml"
+    run_cli("apply", "--env", "local", "--auto-approve", cwd=example)
+    edit(template, "defaults: {", "defaults: {tries: 3, ")
+    edit(template, "retry: 2", 'retry: "${each.tries}", retryIntervalInSeconds: 60')
+    edit(table, "Prices: {db: erp}", "Prices: {db: erp, tries: 12}")
+    edit(table, "Returns: {db: erp}", "Returns: {db: erp, tries: '4'}")
+    for form in ("text", "markdown"):
+        text = run_cli("plan", "--env", "local", "--format", form, cwd=example).out
+        assert "39 pipelines with one edit" in text and "retryIntervalInSeconds: 60\n" in text
+        assert "retry: 2 -> <1>\n" in text and "Ingest Prices  <1> = 12\n" in text
+        assert 'retry: 2 -> "4"' in text
+
+
+def test_one_mistake_is_one_error_though_environments_declare_other_entries(example):
+    template = example / "resources/ingest.yaml"
+    edit(template, "defaults: {", "only: ${each.where}\ndefaults: {where: [dev, prod], ")
+    edit(example / "tables.yaml", "Orders: {", "Orders: {where: prod, ")
+    (example / "shared/on-failure.yaml").unlink()
+    (found,) = run_cli("validate", "--format", "json", cwd=example, code=1).json["diagnostics"]
+    assert "no file" in found["summary"]

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from factoryctl.model.address import Address
-from factoryctl.model.tree import Body, canonical, map_strings, strings
+from factoryctl.model.tree import Body, Json, canonical, map_strings, strings
 from factoryctl.plan.diff import Difference, Item
+from factoryctl.views.plan.values import Number
 
 _MARK = re.compile(r"<\d+>")
 _WORD = re.compile(r"[\w-]+")
@@ -33,9 +34,10 @@ def shared_edits(
 ) -> Iterator[Edit]:
     """Group the artifacts' differences. `bodies` are their definitions before the edit.
 
-    Artifacts from one template may differ in any text, since that comes from their rows.
+    Artifacts from one template may differ in any text or number, since that comes from their rows.
     """
     shapes: dict[object, dict[Address, list[str]]] = defaultdict(dict)
+    found = {at: _with_numbers_as_text(one) if at in templates else one for at, one in found.items()}
     for address, differences in found.items():
         structure, lines = _structure_and_lines(differences)
         if _MARK.search(repr(differences)):  # text that looks like a mark must not be shown beside ours
@@ -50,11 +52,22 @@ def shared_edits(
             yield _marked(found[members[0]], {address: lines_of[address] for address in members})
 
 
+def _with_numbers_as_text(differences: Sequence[Difference]) -> list[Difference]:
+    def as_text(value: Json) -> Json:
+        if isinstance(value, dict):
+            return {key: as_text(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(as_text, value))
+        return Number(value) if type(value) in (int, float) else value
+
+    return [replace(one, before=as_text(one.before), after=as_text(one.after)) for one in differences]
+
+
 def _with_lines(differences: Sequence[Difference], change: Callable[[str], str]) -> list[Difference]:
     """Change each line of the texts, and each name of an item in the paths, in a fixed order."""
 
     def in_text(text: str) -> str:
-        return "\n".join(map(change, text.split("\n")))
+        return Number(change(text)) if isinstance(text, Number) else "\n".join(map(change, text.split("\n")))
 
     def in_name(step: str | Item) -> str | Item:
         return Item(in_text(step.label)) if isinstance(step, Item) and isinstance(step.label, str) else step
@@ -131,7 +144,7 @@ def _marked(differences: Sequence[Difference], lines_of: Mapping[Address, list[s
 
 def _pieces(line: _Column) -> Iterator[_Column]:
     """Split the artifacts' versions of a line into pieces that correspond."""
-    if len({*line}) == 1:
+    if len({*line}) == 1 or isinstance(line[0], Number):
         yield line
     elif len({*map(_separators, line)}) == 1:
         yield from zip(*map(_TOKEN.findall, line), strict=True)

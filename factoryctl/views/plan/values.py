@@ -24,12 +24,19 @@ _BARE_KEY = re.compile(r"[\w$-]+")
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
+class Number(str):
+    """A number as text, or the mark that stands for one. It is shown without quotes."""
+
+    def __repr__(self) -> str:
+        return f"Number({self})"
+
+
 def inline(value: Json) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_key(key)}: {inline(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(inline, value)) + "]"
-    return HIDDEN if value == HIDDEN else _encode(value)
+    return value if value == HIDDEN or isinstance(value, Number) else _encode(value)
 
 
 def _key(key: str) -> str:
@@ -168,5 +175,6 @@ def _line_diff(old: list[str], new: list[str]) -> Iterator[Row]:
             yield from ((" " if tag == "equal" else "-", 1, line) for line in old[old_start:shown])
             if tag != "equal":
                 yield from (("+", 1, line) for line in new[new_start:new_end])
-    if 0 < shown < len(old):
-        yield " ", 1, f"... {len(old) - shown:,} unchanged"
+    lines = len(old) - (not old[-1])  # nothing follows a final line break
+    if 0 < shown < lines:
+        yield " ", 1, f"... {lines - shown:,} unchanged"
