@@ -45,13 +45,20 @@ def _missed(pipelines: list[Artifact], selectors: set[Selector]) -> Iterator[Fin
     texts = (selector.positive.text for selector in selectors)
     names = sorted({text[len(_PREFIX) :].strip() for text in texts if text.lower().startswith(_PREFIX)})
     is_selected = cache(lambda text: any(wildcard(name)(text) for name in names))
-    meant_by = cache(lambda text: None if is_selected(text) else _meant_by(text, names))
+    meant_by = cache(lambda text: None if is_selected(text) else _meant_by(text, names, pipelines))
     # The pipelines that each annotation of a template gives, and those of them that no selector matches.
     given: dict[Origin, dict[int, list[_Annotation]]] = defaultdict(lambda: defaultdict(list))
     for number, pipeline in enumerate(pipelines if names else ()):
         own = list(strings(pipeline.body.get("annotations"), ("annotations",)))
         for path, text in own:
-            if (meant := meant_by(text)) and meant.lower() not in (other.lower() for _, other in own):
+            if path[2:] and isinstance(path[2], int) and is_selected(text):
+                message = (
+                    f"No trigger selects the annotation '{text}', since it is in a list inside the list."
+                )
+                remedy = 'To give several from one field, write `annotations: "${each.FIELD}"`.'
+                yield Finding(pipeline, path[:2], rules.MISSPELT_ANNOTATION, message, remedy)
+                break
+            if meant := meant_by(text):
                 message = f"No trigger selects the annotation '{text}'."
                 yield Finding(pipeline, path, rules.MISSPELT_ANNOTATION, message, f"Did you mean '{meant}'?")
             if isinstance(source := pipeline.source, SourceMap) and source.row:
@@ -73,7 +80,22 @@ def _is_none(text: str) -> bool:
     return text.lower() == _NO_TRIGGER
 
 
-def _meant_by(text: str, names: list[str]) -> str | None:
-    """Return the name that this is a typo of. Short names, such as uk and us, differ by a letter anyway."""
-    alike = (name for name in names if name[3:] and "*" not in name and numbers_in(name) == numbers_in(text))
-    return None if _is_none(text) else typo_of(text, alike)
+def _meant_by(text: str, names: list[str], pipelines: list[Artifact]) -> str | None:
+    """Return the name that this is a typo of.
+
+    Short names, such as uk and us, differ by a letter anyway. Another start, as in biweekly or inactive,
+    makes another word, and so does standing beside the name on any pipeline.
+    """
+    start = {*text.strip().lower()[:2]}
+    alike = (
+        name
+        for name in names
+        if name[3:]
+        and "*" not in name
+        and numbers_in(name) == numbers_in(text)
+        and start & {*name.lower()[:2]}
+    )
+    if _is_none(text) or not (meant := typo_of(text, alike)):
+        return None
+    annotations = ({word.lower() for _, word in strings(one.body.get("annotations"))} for one in pipelines)
+    return None if any({text.lower(), meant.lower()} <= own for own in annotations) else meant

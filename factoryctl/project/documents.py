@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from factoryctl.model import limits
-from factoryctl.model.diagnostics import Diagnostic, Failure, did_you_mean
+from factoryctl.model.diagnostics import Diagnostic, Failure, did_you_mean, typo_of
 from factoryctl.model.kinds import KINDS
 from factoryctl.model.schema_errors import describe
 from factoryctl.model.tree import Json, canonical, without
@@ -153,6 +153,10 @@ def _keywords(document: Written) -> dict[str, Written]:
     for key, needed in ((DEFAULTS, EACH), (WITH, FILE)):
         if key in keys and needed not in keys:
             raise keys[key].failure(f"`{key}` means nothing without `{needed}` beside it.")
+    if EACH in keys and DEFAULTS not in keys:  # or every missing field would be an error too
+        for key, value in document.children():
+            if not key.startswith(NOT_LOADED) and typo_of(key, [DEFAULTS]):
+                raise value.failure(f"There is no key called '{key}'.", f"Did you mean '{DEFAULTS}'?")
     if ONLY in keys:
         kinds = [key.lower() for key in document.value if key.lower() in (ONLY, *_PLURALS)]
         if ONLY in kinds[1:-1]:  # as when a --- is missing, which would delete the artifacts above elsewhere

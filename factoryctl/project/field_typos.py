@@ -1,4 +1,4 @@
-"""Find a table's field that nothing reads because its name is mistyped, which leaves a default in force."""
+"""Find a table's field that nothing reads by mistake, which leaves a default in force or loses an entry."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import cache
 
 from factoryctl.model.diagnostics import Diagnostic, Failure, bare_word, did_you_mean, numbers_in, typo_of
-from factoryctl.project.documents import Expander
+from factoryctl.model.tree import Json
+from factoryctl.project.documents import ONLY, Expander
 from factoryctl.project.environment import Environment
 from factoryctl.project.fragments import case_files
 from factoryctl.project.scope import NOT_LOADED, Fields, Written
@@ -15,18 +16,19 @@ from factoryctl.project.source_map import Cause, Row
 from factoryctl.project.sources import declared_anywhere
 
 Table = tuple[object, ...]  # where it is written
+_SWITCHES = {"enabled": False, "active": False, "disabled": True, "skip": True}  # with the value for off
 
 
 def field_typos(environment: Environment) -> Iterator[Diagnostic]:
-    """Give one error for each mistyped name in a table. Call this once the sources are filled in."""
+    """Give one error for each such name in a table. Call this once the sources are filled in."""
     tables = _tables(environment.substitution.rows)
     environment.substitution.rows.clear()
     read_anywhere = cache(lambda: _read_anywhere(environment))
     for table, rows in tables.items():
-        for name, (meant, places) in _suspects(rows).items():
+        for name, (hint, places) in _suspects(rows).items():
             if name not in read_anywhere()[table]:
                 more = f" It is in {len(places) - 1:,} more entries." if places[1:] else ""
-                remedy = f"Did you mean '{meant}'? If it is a note, call it '{NOT_LOADED}{name}'."
+                remedy = f"{hint} If it is a note, call it '{NOT_LOADED}{name}'."
                 failure = places[0].failure(f"Nothing reads the field '{name}'.{more}", remedy)
                 yield replace(failure.diagnostics[0], related=(), use=None)
 
@@ -45,19 +47,28 @@ def _read(rows: list[Fields]) -> set[str]:
 
 
 def _suspects(rows: list[Fields]) -> dict[str, tuple[str, list[Written]]]:
-    """Return each unread field that is near a known one, with that one and the places that set it."""
+    """Return each unread field that seems meant to be read, with a hint and the places that set it."""
     read, meant_by = _read(rows), cache(_meant_by)
     known = frozenset(read.union(*map(_defaults, rows)) - {"key"})
     found: dict[str, tuple[str, dict[str, Written]]] = {}
     for row in rows:
-        for name in (name for name in row.written if name not in known and name != "key"):
-            if (
-                row.row
-                and not name.startswith(NOT_LOADED)
-                and (meant := meant_by(name, known, _defaults(row)))
-            ):
-                found.setdefault(name, (meant, {}))[1].setdefault(row.row.key, row.written[name][0])
-    return {name: (meant, list(places.values())) for name, (meant, places) in found.items()}
+        for name, (field, cause) in row.written.items():
+            if row.row and cause is Cause.FIELD and name not in read and not name.startswith(NOT_LOADED):
+                meant = name not in known and meant_by(name, known, _defaults(row))
+                if hint := _purpose(name, field.value, known) or (meant and f"Did you mean '{meant}'?"):
+                    found.setdefault(name, (hint, {}))[1].setdefault(row.row.key, field)
+    return {name: (hint, list(places.values())) for name, (hint, places) in found.items()}
+
+
+def _purpose(name: str, value: Json, known: frozenset[str]) -> str:
+    """Return a hint for a field that looks like an entry of its own, or like a way to leave its entry out."""
+    if isinstance(value, dict) and name not in known and 2 * len(value.keys() & known) >= len(value):
+        return "It looks like an entry: check its indentation."
+    if name.lower() == ONLY:
+        return f"To choose environments for each entry, write `{ONLY}: ${{each.{name}}}` beside `each`."
+    if isinstance(value, bool) and _SWITCHES.get(name.lower()) is value:
+        return "To leave the entry out, make it a comment."
+    return ""
 
 
 def _defaults(row: Fields) -> frozenset[str]:

@@ -86,6 +86,8 @@ class Fields:
 
 def missing_field(row: Fields, name: str, keys: list[str]) -> Failure:
     remedy = did_you_mean(name, row.written) or "Add it to the entry, or to `defaults` beside `each`."
+    if near := typo_of(name, row.written):  # the typo may be in the template or in the entry
+        remedy = f"It has '{near}'. Spell the two alike."
     if name == "value":
         remedy = f"Write ${{each.{'.'.join(keys) or 'FIELD'}}}: an entry's fields stand right after `each.`."
     return MissingField(f"The entry has no field '{name}'.", remedy)

@@ -62,7 +62,8 @@ def unfinished(selection: Selection) -> Iterator[Diagnostic]:
     if undo := read_undo(selection.root):
         yield Diagnostic(
             f"A `{undo.command[0]}` has not finished, so only some of its files may have changed.",
-            f"Run `{selection.advised(*undo.command)}` again: it first puts the files back as they were.",
+            f"Run `{selection.advised(*undo.command)}` again: it first puts the files back as they were."
+            " If you have restored them yourself, delete this file.",
             Place(SourceFile(selection.root.absolute() / _RECORD).name),
         )
 

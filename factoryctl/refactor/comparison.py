@@ -15,6 +15,7 @@ from factoryctl.yamlio.editor import Splice, spliced
 
 _WRITE_OUT = "Write the name out here, or give it a variable or a field of its own, and try again."
 _IN_ALL = " To rename an activity in all pipelines of a template, put * in the address."
+_BY_KEY = " To rename all that this entry declares, change its key by hand."
 _COMPUTED = "This name is computed, so it cannot be rewritten in one place."
 _SHARED = "The rename would also change this, since it is made from the same text as the name."
 
@@ -64,7 +65,7 @@ def _names(before: Documents, after: Documents, renaming: Renaming) -> Iterator[
         elif entry.from_studio:
             yield entry.report((), "This file takes its name from the file's name.", "Add its `name`.")
         else:
-            yield entry.report((), _COMPUTED, _WRITE_OUT)
+            yield entry.report((), _COMPUTED, _WRITE_OUT + (_BY_KEY if entry.source_map.row else ""))
 
 
 def _selections(

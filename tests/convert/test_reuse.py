@@ -184,3 +184,8 @@ def test_an_alias_is_not_written_out_without_a_warning(project, portal, cities, 
     project.apply()
     edit(portal, setting("Nap", "waitTimeInSeconds", lambda _: 9), f"Load {name}")
     assert ("The alias *big was written out" in pulled(project)[1]) == warned
+
+
+def test_an_edit_to_a_default_that_an_entrys_artifacts_share_points_to_the_entry(applied, portal):
+    edit(portal, lambda body: body.update(description="both use it"), "Load Orders")
+    assert "set `note` in the entry Orders" in update(applied, code=1).text

@@ -39,12 +39,41 @@ def test_a_mistyped_field_is_one_error(example, fields, meant):
     assert f"Did you mean '{meant}'" in text and "1 more" in text
 
 
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("Y:\n  db: erp\n  Z: {db: erp, owner: Ops}\n", "indentation"),
+        ("Y:\n  db: erp\n  Z:\n    db: crm\n", "indentation"),
+        ("Y:\n  db: erp\n  prod: {group: hourly}\n", "indentation"),
+        ("Y:\n  db: erp\n  only: [prod]\n", "`only: ${each.only}`"),
+        ("Y:\n  db: erp\n  enabled: false\n", "make it a comment"),
+        ("Y:\n  db: erp\n  group: [hourly, weekly]\n", "inside the list"),
+    ],
+)
+def test_a_field_that_would_not_do_what_it_says_is_one_error(example, rows, words):
+    found = only_one(example(rows))
+    assert found[:2] == ("error", "tables.yaml:13") and words in found[2]
+
+
+def test_a_mistyped_defaults_is_one_error(example):
+    template = example() / "resources/ingest.yaml"
+    template.write_text(template.read_text().replace("defaults:", "default:"))
+    assert only_one(template.parents[1])[:2] == ("error", "resources/ingest.yaml:2")
+
+
+def test_an_annotation_that_stands_beside_a_selected_one_is_no_typo_of_it(example):
+    template = example() / "resources/ingest.yaml"
+    template.write_text(template.read_text().replace('["${each.group}"]', '["${each.group}", weakly]'))
+    assert diagnostics(template.parents[1]) == []
+
+
 OTHER = "each: {$file: tables.yaml}\ndefaults: {groups: a}\n"
 
 
 @pytest.mark.parametrize(
     ("fields", "files"),
     [
+        ("enabled: true, contact: {name: Ops, team: BI, group: Data}", {}),
         ("owner: Finance, dba: Ops, x-watermark: was CreatedAt", {}),
         (
             "groups: b",
@@ -76,6 +105,8 @@ def test_a_reader_of_another_table_does_not_hide_a_mistyped_field(example):
     [
         ("hourlly", "error", "Did you mean 'hourly'"),
         ("'hourly '", "error", "Did you mean 'hourly'"),
+        ("ourly", "error", "Did you mean 'hourly'"),
+        ("biweekly", "warning", "For no trigger, write 'none'"),
         ("daily", "warning", "For no trigger, write 'none'"),
     ],
 )
@@ -147,3 +178,13 @@ def test_a_sql_file_that_is_no_statement_is_reported(example, sql, words):
 )
 def test_whole_sql_of_any_dialect_passes(example, sql):
     assert diagnostics(example(files={"sql/delta.sql": sql})) == []
+
+
+def test_a_default_does_not_hide_a_switch_that_nothing_reads(example):
+    template = example("Z: {db: erp, enabled: false}\n") / "resources/ingest.yaml"
+    template.write_text(template.read_text().replace("defaults: {", "defaults: {enabled: true, "))
+    assert only_one(template.parents[1])[:2] == ("error", "tables.yaml:11")
+
+
+def test_a_mistyped_field_with_no_default_is_not_offered_as_the_right_one(example):
+    assert "It has 'bd'. Spell the two alike." in only_one(example("Z: {bd: erp}\n"))[2]

@@ -147,10 +147,13 @@ class Pull(Copies):
         if identical(before, after) or not (others := self._places.others_using(origin, self.entry)):
             return True
         more = f" and {len(others) - 1:,} more" if others[1:] else ""
+        where = f"edit {origin.file and origin.file.name}"
+        if origin.cause is Cause.DEFAULT and (row := self.entry.source_map.row):
+            where = f"set `{origin.path[-1]}` in the entry {row.key}"
         self._report(
             path + changes_between((), before, after)[0][0],
             f"This changed in the factory, but its source is shared with {others[0]}{more}.",
-            f"To change them all, edit {origin.file and origin.file.name}.\nOr: {self._or_override}",
+            f"To change them all, {where}.\nOr: {self._or_override}",
         )
         return False
 
