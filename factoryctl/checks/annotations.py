@@ -49,8 +49,7 @@ def _missed(pipelines: list[Artifact], selectors: set[Selector]) -> Iterator[Fin
     # The pipelines that each annotation of a template gives, and those of them that no selector matches.
     given: dict[Origin, dict[int, list[_Annotation]]] = defaultdict(lambda: defaultdict(list))
     for number, pipeline in enumerate(pipelines if names else ()):
-        own = list(strings(pipeline.body.get("annotations"), ("annotations",)))
-        for path, text in own:
+        for path, text in _annotations(pipeline):
             if path[2:] and isinstance(path[2], int) and is_selected(text):
                 message = (
                     f"No trigger selects the annotation '{text}', since it is in a list inside the list."
@@ -76,6 +75,14 @@ def _missed(pipelines: list[Artifact], selectors: set[Selector]) -> Iterator[Fin
                 yield Finding(pipeline, path, rules.UNSELECTED_PIPELINE, message, remedy)
 
 
+def _annotations(pipeline: Artifact) -> list[tuple[JsonPath, str]]:
+    """Return the annotations as text, since a selector also matches a whole number."""
+    found = pipeline.body.get("annotations")
+    if isinstance(found, list):
+        found = [str(one) if type(one) is int else one for one in found]
+    return strings(found, ("annotations",))
+
+
 def _is_none(text: str) -> bool:
     return text.lower() == _NO_TRIGGER
 
@@ -97,5 +104,5 @@ def _meant_by(text: str, names: list[str], pipelines: list[Artifact]) -> str | N
     )
     if _is_none(text) or not (meant := typo_of(text, alike)):
         return None
-    annotations = ({word.lower() for _, word in strings(one.body.get("annotations"))} for one in pipelines)
+    annotations = ({word.lower() for _, word in _annotations(one)} for one in pipelines)
     return None if any({text.lower(), meant.lower()} <= own for own in annotations) else meant

@@ -12,13 +12,19 @@ from factoryctl.project.source_map import SourceMap
 
 _FILLED_IN = re.compile(r"@@\{|@\{(?:'[^']*+'|[^'}])*+\}?|\$\{[^{}]*+\}")
 _TOKEN = (
-    r"(?P<comment>(?:{line})[^\n]*+|/\*.*?\*/)|{text}|\"[^\"]*+\"|`[^`]*+`|\[[^\]]*+\]|\$(?P<tag>\w*+)\$.*?\$(?P=tag)\$"
+    r"(?P<comment>{comment}|/\*.*?\*/)|{text}|\"[^\"]*+\"|`[^`]*+`|\[[^\]]*+\]|\$(?P<tag>\w*+)\$.*?\$(?P=tag)\$"
     r"|(?P<open>/\*|['\"`\[]|\$\$)|\w++|\S"
 )
-# The database is unknown, so a file must be unfinished both as T-SQL and as MySQL's or Snowflake's SQL.
+_NO_MARK = r"(?!/\*|\*/)."
+# The database is unknown, so a file must be unfinished in the SQL of each.
 _DIALECTS = [
-    re.compile(_TOKEN.format(line=line, text=text), re.DOTALL)
-    for line, text in (("--", r"'[^']*+'"), (r"--|//|#(?![#\w])", r"'(?:\\.|[^'\\])*+'"))
+    re.compile(_TOKEN.format(comment=comment, text=text), re.DOTALL)
+    for comment, text in (
+        # SQL Server, whose comments nest
+        (rf"--[^\n]*+|/\*(?:{_NO_MARK}|/\*(?:{_NO_MARK})*+\*/)*+\*/", r"'[^']*+'|\[(?:[^\]]|\]\])*+\]"),
+        (r"(?:--|//|#(?![#\w]))[^\n]*+", r"'(?:\\.|[^'\\])*+'"),  # MySQL and Snowflake
+        (r"--[^\n]*+", r"(?i:n?q)'[\[({<].*?[\])}>]'|'[^']*+'|\w[\w$]*+"),  # Oracle
+    )
 ]
 _NEEDS_MORE = re.compile(
     r"[,=<>+.]|select|from|where|and|or|not|in|join|by|as|into|values|union|having", re.I

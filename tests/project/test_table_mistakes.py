@@ -107,6 +107,7 @@ def test_a_reader_of_another_table_does_not_hide_a_mistyped_field(example):
         ("'hourly '", "error", "Did you mean 'hourly'"),
         ("ourly", "error", "Did you mean 'hourly'"),
         ("biweekly", "warning", "For no trigger, write 'none'"),
+        ("24", "warning", "For no trigger, write 'none'"),
         ("daily", "warning", "For no trigger, write 'none'"),
     ],
 )
@@ -172,6 +173,8 @@ def test_a_sql_file_that_is_no_statement_is_reported(example, sql, words):
     [
         "SELECT [it's], 'a''(b', 'c:\\' FROM #t -- don't (",
         "SELECT 'it\\'s', `a(` FROM t # don't",
+        "SELECT [a]]'b] FROM t /* a /* b */ it's */",
+        "SELECT q'[it's]', a$$b FROM dual",
         "DO $body$ it's $body$; /* ( */ SET NOCOUNT ON",
         "SELECT '@{replace('a}', '''', '(')}'",
     ],
