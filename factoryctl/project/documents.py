@@ -92,11 +92,7 @@ class Expander:
         if not isinstance(table.value, dict | list):
             raise keys[EACH].failure(f"`{EACH}` takes a table, but this is {describe(table.value)}.", _TABLE)
         if isinstance(table.value, dict) and table.value:
-            entries = {key: one for key, one in table.value.items() if not key.startswith(NOT_LOADED)}
-            if not entries:
-                remedy = f"Keys that start with {NOT_LOADED} are no entries. For an empty table, write {{}}."
-                raise table.failure("This table has no entry.", remedy)
-            table = table._replace(value=entries)
+            table = _without_anchors(table)
         if len(table.value) > limits.TABLE_ENTRIES:
             raise keys[EACH].failure(f"This table has more than {limits.TABLE_ENTRIES:,} entries.")
         substitution.budget.spend(len(table.value) * measure(body.value)[0])
@@ -165,6 +161,20 @@ def _keywords(document: Written) -> dict[str, Written]:
                 f"`{ONLY}` stands between kinds, but holds for the whole document.", remedy
             )
     return keys
+
+
+def _without_anchors(table: Written) -> Written:
+    """Leave out a table's `x-` keys. One that looks like an entry and holds no anchor may be meant as one."""
+    others = [key for key in table.value if key.startswith(NOT_LOADED)]
+    for key, one in ((key, table.child(key)) for key in others if isinstance(table.value[key], dict | None)):
+        origin = one.source_map.trace(one.path)[0]
+        if not (origin.file and origin.file.holds_anchor(origin.whole_path, origin.document)):
+            message = f"A key that starts with {NOT_LOADED} is for anchors, but '{key}' holds none."
+            raise one.failure(message, f"For an entry, write X{key[1:]}. Otherwise remove it.")
+    if len(others) == len(table.value):
+        remedy = f"Keys that start with {NOT_LOADED} are no entries. For an empty table, write {{}}."
+        raise table.failure("This table has no entry.", remedy)
+    return table._replace(value=without(table.value, *others))
 
 
 def _refuse_other_shapes(table: Written) -> None:

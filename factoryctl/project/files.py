@@ -155,6 +155,9 @@ class SourceFile:
     def scalar(self, path: JsonPath, document: int | None = None) -> str | None:
         return next((node.text for node in self._find(path, document)), None)
 
+    def holds_anchor(self, path: JsonPath, document: int | None = None) -> bool:
+        return any(node.holds_anchor for node in self._find(path, document)[:1])
+
     def _find(self, path: JsonPath, document: int | None) -> list[Node]:
         roots = self._nodes if document is None else self._nodes[document : document + 1]
         return next((find(root, path) for root in roots if root.children or root.text), [])

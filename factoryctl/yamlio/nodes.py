@@ -22,9 +22,14 @@ class Node:
     text: str | None = None
     unquoted: str | None = None  # the text of a scalar that has neither quotes nor a tag
     in_flow: bool = False  # it stands within brackets
+    has_anchor: bool = False
     anchored: "Node | None" = None  # what an alias stands for
     # By key or index: the value, its key, and the alias that merged it in, if one did.
     entries: dict[Any, tuple["Node", ...]] = field(default_factory=dict)
+
+    @property
+    def holds_anchor(self) -> bool:
+        return self.has_anchor or any(child.holds_anchor for child in self.children)
 
 
 def parse(text: str) -> list[Node]:
@@ -44,7 +49,7 @@ def parse(text: str) -> list[Node]:
             node.shape, node.entries, node.unquoted = "alias", anchor.entries, anchor.unquoted
             stack[-1].children.append(node)
         elif isinstance(event, yaml.NodeEvent):
-            anchors[str(event.anchor)] = node
+            anchors[str(event.anchor)], node.has_anchor = node, bool(event.anchor)
             stack[-1].children.append(node)
             if isinstance(event, yaml.ScalarEvent):
                 node.text, node.unquoted = event.value, None if event.style or event.tag else event.value

@@ -141,6 +141,11 @@ def test_x_keys_in_a_table_hold_anchors(example):
     assert "no entry" in only_one(write(root, {"tables.yaml": "x-crm: &crm {db: crm}\n"}))[2]
 
 
+@pytest.mark.parametrize("entry", ["x-ray: {db: crm, group: hourly}", "x-ray:"])
+def test_an_entry_named_like_a_key_for_anchors_is_not_dropped(example, entry):
+    assert "'x-ray' holds none" in only_one(example(f"{entry}\n"))[2]
+
+
 @pytest.mark.parametrize(
     ("sql", "severity", "words"),
     [
