@@ -1,11 +1,12 @@
 """The declared artifacts, as an offline run reads them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
 from factoryctl.model.definition import HIDDEN, MARK
 from factoryctl.model.diagnostics import did_you_mean
+from factoryctl.model.graph import reachable
 from factoryctl.model.kinds import GLOBAL_PARAMETER, PIPELINE, Kind
 from factoryctl.model.tree import Body, Json, dig, map_strings
 from factoryctl.offline.errors import NeedsInput
@@ -35,6 +36,12 @@ class Source:
         if artifact.address not in self._programs:
             self._programs[artifact.address] = Program(artifact, body_of(artifact))
         return self._programs[artifact.address]
+
+    def used_by(self, pipelines: Iterable[str]) -> dict[Address, Artifact]:
+        """Return these pipelines, and the declared artifacts that they use, directly or not."""
+        edges = {at: [target for _, target in one.references] for at, one in self.declared.items()}
+        used = reachable((Address(PIPELINE, name) for name in pipelines), edges)
+        return {at: one for at, one in self.declared.items() if at in used}
 
     def family(self, program: Program) -> list[Program]:
         """A pipeline, and the declared ones that it calls at any depth."""

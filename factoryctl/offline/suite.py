@@ -85,7 +85,7 @@ class OfflineSuite:
                 result.reasons = [evidence(row, redactor) for row in _first_failures(outcome)]
                 raise Failure.of([outcome.stop])
             if absent(expect):
-                check_absent(expect, workspace().used, errors)
+                check_absent(prepared.body, source, start, workspace(), errors)
             misses = [
                 *run_misses(expect, outcome, redactor),
                 *data_misses(expect, outcome.run.world, errors, redactor),

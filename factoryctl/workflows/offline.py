@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factoryctl.checks.run import check
-from factoryctl.model.address import Address
 from factoryctl.model.diagnostics import Diagnostic, Failure, Severity
-from factoryctl.model.graph import reachable
 from factoryctl.model.kinds import DATASET, PIPELINE
 from factoryctl.model.schema_errors import violations
 from factoryctl.model.tree import Body, JsonPath
@@ -62,10 +60,8 @@ class Offline:
 
     def require_valid(self, pipelines: Iterable[str]) -> None:
         """Fail if the service would refuse what is to run. Errors in other artifacts do not count."""
-        declared = self.source.declared
-        edges = {at: [target for _, target in one.references] for at, one in declared.items()}
-        used = reachable((Address(PIPELINE, name) for name in pipelines), edges)
-        checked = {at: one for at, one in declared.items() if at in used and at.kind in (PIPELINE, DATASET)}
+        used = self.source.used_by(pipelines)
+        checked = {at: one for at, one in used.items() if at.kind in (PIPELINE, DATASET)}
         if errors := [
             finding.diagnostic()
             for finding in check(checked, self.environment, to_release=False)

@@ -154,9 +154,7 @@ def test_tables_are_given_and_expected_in_any_order(local):
     script = [{"type": "NonQuery", "text": "INSERT INTO dbo.T VALUES (0, 'new')"}]
     local.declare(activity("Add", "Script", more={"linkedServiceName": "Db"}, scripts=script))
     given = "given: {tables: {db/dbo.T: [{id: 1, city: old}]}}\n"
-    local.test(
-        given + "expect: {tables: {Db/dbo.T: {rows: [{ID: 0}, {ID: 1.0}]}, Db/dbo.U: {exists: false}}}"
-    )
+    local.test(given + "expect: {tables: {Db/dbo.T: {rows: [{ID: 0}, {ID: 1.0}]}}}")
     out = local.test(given + "expect: {tables: {Db/dbo.T: {rows: [{id: 0}, {id: 0}]}}}", code=1).out
     assert 'it lacks {"id": 0}' in out
     assert 'it should not have {"id": 1}' in out
@@ -289,6 +287,35 @@ def test_a_misspelt_file_or_table_does_not_let_a_case_pass(tmp_path, given, expe
     (tmp_path / "tests/addresses.yaml").write_text(f"tests: {{Case: {case}}}")
     out = run_cli("test", cwd=tmp_path, code=int(bool(used))).out
     assert (f"The run used {used}, and never" if used else "1 passed") in out
+
+
+@pytest.mark.parametrize(
+    ("expect", "refused"),
+    [
+        ("files: {Lake/box/never/written.csv", ""),
+        ("files: {Lake/b*/never.csv", ""),
+        ("files: {Lake/sample/never.csv", ""),
+        ("files: {Lake/elsewhere/b.csv", "container 'elsewhere' in Lake"),
+        ("files: {Other/box/b.csv", "container 'box' in Other"),
+        ("tables: {db/[dbo].[staged]", ""),
+        ("tables: {Db/dbo.Stage", "table 'Stage' in Db"),
+        ("tables: {Other/dbo.Staged", "table 'Staged' in Other"),
+    ],
+)
+def test_what_must_not_exist_is_somewhere_that_the_pipeline_could_write(local, expect, refused):
+    service = "{type: AzureSqlDatabase, typeProperties: {server: s}}"
+    local.write("resources/sql.yaml", f"linkedServices: {{Db: {service}, Other: {service}}}")
+    local.write("data/Lake/sample/a.csv", "")
+    script = [{"type": "NonQuery", "text": "SELECT 1 AS n INTO dbo.Staged"}]
+    skipped = {"dependsOn": [{"First": "Failed"}]}
+    local.declare(
+        wait("First"),
+        copy("Copy", "a.csv", "b.csv") | skipped,
+        activity("Write", "Script", more={"linkedServiceName": "Db"}, scripts=script) | skipped,
+    )
+    group, name = expect.split(" {")
+    out = local.test(f"expect: {{{group} {{'{name}': {{exists: false}}}}}}", code=int(bool(refused))).out
+    assert (f"names no {refused}" if refused else "1 passed") in out
 
 
 def _on_folder(form, **settings):
