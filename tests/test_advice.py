@@ -200,6 +200,14 @@ def test_the_environment_may_come_before_the_command(deployed, line):
     assert "Target: dev" in typed(deployed, f"factoryctl {line}").err
 
 
+@pytest.mark.parametrize("added", ["-C ..", "-C..", "--chdir ..", "-chdir=.."])
+def test_the_folder_may_come_after_the_command(deployed, added):
+    assert (
+        "Target: dev"
+        in typed(deployed, f"factoryctl plan -e dev {added}", cwd=deployed.root / "resources").err
+    )
+
+
 @pytest.mark.parametrize(
     ("line", "hint"),
     [
@@ -221,6 +229,12 @@ def test_the_environment_may_come_before_the_command(deployed, line):
         ("apply -edev --env=local", "--env is given twice"),
         ("-e local state rm pipeline.Load -env=dev", "--env is given twice"),
         ("-C . -C resources plan", "--chdir is given twice"),
+        ("-C . plan -C resources", "--chdir is given twice"),
+        ("plan -C", "-C"),
+        ("plan -C --env dev", "--chdir needs a value"),
+        ("--var a=b plan", "go after the command"),
+        ("triggers", "Add one of: list"),
+        ("graph --format htm", "'--format': 'htm' is not one of"),
         ("--env dev drift --all-envs", "exclude each other"),
         ("--env dev diff dev local", "Leave out --env"),
         ("--env dev cutover dev local", "Leave out --env"),

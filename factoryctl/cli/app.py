@@ -9,6 +9,7 @@ import typer
 
 from factoryctl import __version__
 from factoryctl.cli import commands
+from factoryctl.cli.options import environment_names
 from factoryctl.views.formats import terminal
 
 
@@ -43,7 +44,14 @@ def _global_options(
         ),
     ] = None,
     env: Annotated[
-        str | None, typer.Option("--env", "-e", metavar="NAME", help="The environment, as after a command.")
+        str | None,
+        typer.Option(
+            "--env",
+            "-e",
+            metavar="NAME",
+            autocompletion=environment_names,
+            help="The environment, as after a command.",
+        ),
     ] = None,
     no_color: Annotated[bool, typer.Option("--no-color", help="No colour. NO_COLOR does the same.")] = False,
     no_input: Annotated[bool, typer.Option("--no-input", help="Never ask; fail instead.")] = False,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from factoryctl.cli.inputs import bare_name, with_selection
+from factoryctl.cli.inputs import at_most_one, bare_name, with_selection
 from factoryctl.cli.options import OutputFormat
 from factoryctl.project.selection import Selection
 from factoryctl.views.formats.terminal import Format
@@ -21,6 +21,7 @@ def query(
         Path | None,
         typer.Option(metavar="DIR", exists=True, file_okay=False, help="The folder given to `run --data`."),
     ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Start again from data/.")] = False,
     output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """Run T-SQL in the database that offline runs use. No server is contacted.
@@ -31,5 +32,6 @@ def query(
     from factoryctl.views.query import show_answer
     from factoryctl.workflows.query import run
 
+    at_most_one({"--data": bool(data), "--fresh": fresh})
     environment = replace(selection, env=selection.env or LOCAL).open()
-    show_answer(run(environment, bare_name("linkedService", linked_service), sql, data), output_format)
+    show_answer(run(environment, bare_name("linkedService", linked_service), sql, data, fresh), output_format)

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from itertools import pairwise, takewhile
 
 _OPTION = re.compile(r"--?([a-z][a-z-]+)(?:=(.*))?", re.DOTALL)
+_CHDIR = re.compile(r"(?:-C|--?chdir=)(.+)", re.DOTALL)
 _GLOBAL = {"no-color", "verbose", "no-input"}
 _NEGATABLE = {"refresh", "input"}
 _SWITCHES = {"auto-approve", "detailed-exitcode", "destroy", "prune", "json", "strict", "wait", *_GLOBAL}
-_ONE_DASH = {"out", "var", "var-file", "target", "chdir", "state", "parallelism", "lock-timeout", "force"}
+_ONE_DASH = {"out", "var", "var-file", "target", "state", "parallelism", "lock-timeout", "force"}
 _ONE_DASH |= {"help", "version", "lock", "replace", "refresh-only", "allow", "env", "format", "rewrite"}
 
 
@@ -20,6 +21,10 @@ def translate(arguments: Iterable[str]) -> list[str]:
         match = _OPTION.fullmatch(argument)
         if argument == "--":
             rest += [argument, *remaining]
+        elif argument in ("-C", "-chdir", "--chdir") and (value := next(remaining, None)) is not None:
+            front += ["--chdir", value]
+        elif folder := _CHDIR.fullmatch(argument):
+            front.append(f"--chdir={folder[1]}")
         elif not match:
             rest.append(argument)
         elif (name := _switch(match[1], match[2])) is None:

@@ -87,7 +87,13 @@ def bad_usage(error: typer.TyperException, arguments: list[str]) -> Failure:
     unknown = _UNKNOWN.match(error.format_message())
     if unknown and (remedy := _SYNONYMS.get(unknown[1] or unknown[2])):
         return Failure(f"{unknown[0]}.", f"{remedy}\n{see}")
-    return Failure(error.format_message(), f"{_hint(context, arguments)}\n{see}" if context else see)
+    message = error.format_message().replace(": Value error, ", ": ", 1)
+    if context and isinstance(context.command, TyperGroup):
+        if message == "Missing command.":
+            return Failure(message, f"Add one of: {', '.join(context.command.commands)}.\n{see}")
+        if unknown and unknown[2]:
+            return Failure(message, f"A command's own options go after the command.\n{see}")
+    return Failure(message, f"{_hint(context, arguments)}\n{see}" if context else see)
 
 
 def _hint(context: typer.Context, arguments: list[str]) -> str:

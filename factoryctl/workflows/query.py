@@ -20,12 +20,12 @@ class Answer(NamedTuple):
     changed: int
 
 
-def run(environment: Environment, service: str, sql: str, data: Path | None) -> Answer:
+def run(environment: Environment, service: str, sql: str, data: Path | None, fresh: bool) -> Answer:
     root = environment.config.root
     try:
         name = Offline(environment).source.artifact(LINKED_SERVICE, service).address.name
         with Workspace(
-            data.resolve() if data else kept_folder(root, datetime.now(UTC)), root=root
+            data.resolve() if data else kept_folder(root, datetime.now(UTC), fresh), root=root
         ) as workspace:
             return Answer(*run_query(workspace, name, sql))
     except NeedsInput as problem:

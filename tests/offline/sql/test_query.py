@@ -80,6 +80,7 @@ def test_query_stops_when_the_script_has_changed_since_the_set_up(cli, tmp_path)
     assert "--fresh" not in cli("query", "Shop", "SELECT 1").err
     (tmp_path / "data/Shop.sql").write_text("")
     assert "--fresh" in cli("query", "Shop", "SELECT 1", code=1).err
+    cli("query", "Shop", "SELECT 1", "--fresh")
 
 
 @pytest.mark.parametrize(

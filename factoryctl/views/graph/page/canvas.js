@@ -72,8 +72,8 @@ function makeTabStop(chosen) {
 }
 
 function highlight(box) {
-  for (const part of layer.querySelectorAll(".lit")) part.classList.remove("lit");
-  for (const part of box?.parts ?? []) part.classList.add("lit");
+  for (const shown of layer.querySelectorAll(".lit")) shown.classList.remove("lit");
+  for (const shown of box?.parts ?? []) shown.classList.add("lit");
 }
 
 function follow(box) {
