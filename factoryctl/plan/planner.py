@@ -115,7 +115,7 @@ def plan(
         ]
         asked = (one for at, one in ignored.items() if part.covers(at))
         errors += outside_scope_in_factory(asked, remote, lifecycle)
-        errors += left_without_trigger(changes, links)
+        errors += () if has_errors(errors) else left_without_trigger(changes, links)
     takeovers = {at: was for at, was in takeovers.items() if part.covers(at)}
     steps: tuple[Step, ...] = ()
     try:

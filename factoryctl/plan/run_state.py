@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
 from factoryctl.model.kinds import TRIGGER
+from factoryctl.model.references import needs
 from factoryctl.model.selectors import Lifecycle
 from factoryctl.plan.plan import Drifted
 from factoryctl.state.journal import Effects
@@ -74,8 +75,17 @@ class RunState:
 def cancelled_restarts(
     state: State, declared: Mapping[Address, Artifact], lifecycle: Lifecycle
 ) -> set[Address]:
-    """Return the pending restarts that recovery must not make, as the source now says Stopped."""
-    pending = (declared[address] for address in state.stopped if address in declared)
+    """Return the pending restarts that recovery must not make, as the source now says Stopped.
+
+    One that a new trigger may take over from keeps its restart, so that the plan knows that it ran.
+    """
+    new = (one for at, one in declared.items() if at.kind is TRIGGER and at not in state.records)
+    taken = {target for one in new if one.running is None for _, target in one.references}
+    pending = (
+        declared[at]
+        for at in state.stopped
+        if at in declared and not (at in state.records and taken & needs(at, state.records[at].sent.body))
+    )
     return {
         one.address
         for one in pending

@@ -112,13 +112,14 @@ def _gaps(event: Event, state: State) -> gaps.Gaps:
 
 def _resumes(event: Event, state: State, effects: Effects) -> bool | None:
     """Tell whether a trigger is to resume, if this event of an apply during a pause settles that."""
-    address, record, earlier = event.address, event.record, state.records.get(event.address)
+    address, record = event.address, event.record
+    earlier = state.records.get(address) or effects.undo.get(address)  # a replacement has just deleted it
     if not (state.pause and record and address.kind is TRIGGER) or address in state.unreleased:
         return None
     if earlier is None:
         # A new one takes nothing from a deleted one of its name. A failed replacement also ends in a create.
         is_whole = not state.history or state.history[-1].release is not None
-        return False if is_whole and not (record.adopted or effects.undo.get(address)) else None
+        return False if is_whole and not record.adopted else None
     # Once its runtimeState is removed, it resumes as it was last applied.
     return earlier.enforced if record.enforced is None and address not in state.pause.found_stopped else None
 

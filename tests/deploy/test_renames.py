@@ -339,6 +339,16 @@ def test_a_trigger_that_a_failed_replacement_left_missing_can_be_renamed(started
     assert running(started.portal) == {"New"}
 
 
+def test_a_trigger_that_failed_to_restart_is_renamed_and_its_name_reused_as_stopped(started):
+    declare(started, Old=schedule(interval=2, state=None))
+    started.emulator.faults.append(Fault("POST", "Old/start", 403, times=None))
+    started.apply(code=1)
+    started.emulator.faults.clear()
+    started.declare(pipelines=TWO, triggers={"New": UNSET, "Old": schedule("Other", state="Stopped")})
+    started.apply()
+    assert running(started.portal) == {"New"}
+
+
 def test_the_files_that_land_while_a_name_is_reused_can_be_replayed(deployed):
     deployed.declare(pipelines=TWO, triggers={"Old": on_blob()})
     deployed.apply("--allow", "mass-delete")

@@ -100,3 +100,13 @@ def test_a_kill_while_putting_back_is_finished_by_the_next_apply(deployed, after
     deployed.apply()
     assert running(deployed.portal) == {"Daily"}
     deployed.assert_settled()
+
+
+@pytest.mark.parametrize(("before", "during"), [("Started", "Stopped"), ("Stopped", "Started")])
+def test_a_state_that_is_applied_during_a_pause_outlasts_a_replacement(deployed, before, during):
+    for trigger in (schedule(state=before), schedule(state=during), tumbling(state=None)):
+        deployed.declare(**factory(triggers={"Daily": trigger}))
+        deployed.apply()
+        deployed.run("triggers", "pause", "--auto-approve")
+    deployed.run("triggers", "resume", "--auto-approve")
+    assert bool(running(deployed.portal)) == (during == "Started")

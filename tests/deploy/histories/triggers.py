@@ -12,7 +12,7 @@ class Expected:
         self.settled = set()  # the triggers of the last whole release
         self.bodies = {}  # what the factory held for each of them then
         self.is_half_applied = False
-        self.pipelines = set()  # and its pipelines
+        self.pipelines, self.released_runs = set(), {}  # its pipelines, and which triggers it left running
         self.retired = {}  # those that ran until a half-applied release stopped them, each with its job
         self.held = set()  # those that ran when the pause began
         self.tampered = set()  # those that someone has ever changed in the portal
@@ -57,7 +57,8 @@ class Expected:
         feed = _feed(run_of(source.bodies[TRIGGERS, name]))
         if name in self.settled and name in self.bodies and _feed(run_of(self.bodies[name])) == feed:
             return {}
-        bodies = (*self.bodies.items(), *live.items())
+        ran = ((old, body) for old, body in self.bodies.items() if self.released_runs.get(old) is not False)
+        bodies = (*ran, *live.items())
         return {
             old: body
             for old, body in bodies
@@ -116,7 +117,7 @@ class Expected:
 
     def released(self, source, wanted, running, live):
         self.check(wanted, running)
-        self.is_half_applied = False
+        self.is_half_applied, self.released_runs = False, dict(self.runs)
         self.pipelines = {name for kind, name in source.bodies if kind == PIPELINES}
         self.settled, self.bodies, self.retired = set(wanted), live, {}
         self.held &= self.settled
