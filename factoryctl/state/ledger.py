@@ -101,6 +101,8 @@ class Ledger:
         known = self._current(address)
         record = known.record and replace(known.record, running=running)
         effect = None if known.stopped or known.started else Effect.STARTED if running else Effect.STOPPED
+        if running and self._run and self._run.command is Command.RECOVER and address in self._effects.did:
+            effect = Effect.STARTED  # in place of the killed apply's stop, which recovery has just confirmed
         event = replace(known, record=record, pending=None, did=effect)
         if running:
             self._note(replace(event, stopped=None, runs_from=self.clock()))

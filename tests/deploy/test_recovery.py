@@ -37,6 +37,13 @@ def test_a_signal_lets_recovery_finish_and_nothing_more(owing, name):
     assert all(write.endswith("/start") for write in owing.writes())
 
 
+def test_the_history_does_not_say_that_recovery_stopped_what_it_restarted(deployed):
+    deployed.declare(**factory(triggers={"Daily": schedule(interval=2)}))
+    interfere(deployed, kill, *APPLY, path="/stop$", after=True)
+    deployed.run("recover")
+    assert deployed.run("history", "--format", "json").json[0]["changes"] == "1 started: trigger.Daily"
+
+
 def test_one_call_that_cannot_be_settled_keeps_no_other_trigger_stopped(owing):
     faults = owing.emulator.faults
     faults.append(Fault("POST", "/start$", 400, times=None))
