@@ -156,6 +156,8 @@ def put_data(
                 f"{service}/{put_table(open_(), service, table, rows or [], now)}"
             )
     errors.check()
+    if labels:
+        open_().used.clear()  # writing them is not using them
     return labels
 
 

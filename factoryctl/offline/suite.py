@@ -73,8 +73,7 @@ class OfflineSuite:
                 return stack.enter_context(Workspace(folder, temporary=True, root=self.root))
 
             given = prepared.body.get("given") or {}
-            if labels := put_data(source, self.root, given, start.now, workspace, errors):
-                workspace().used.clear()
+            labels = put_data(source, self.root, given, start.now, workspace, errors)
             outcome = execute(source, start, workspace)
             learn_secrets(outcome.run.world, redactor)
             if coverage:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
+from pathlib import PurePath, PureWindowsPath
 
 from factoryctl.model.diagnostics import Diagnostic, Failure, did_you_mean
 from factoryctl.model.schema_errors import violations
@@ -43,8 +43,10 @@ class Case:
         return seconds_in(self.timeout) or 0
 
     def is_named(self, name: str) -> bool:
-        """Whether a name on the command line matches the case's own, or is the path of its file."""
-        return bool(wildcard(name)(self.name)) or PurePath(name) == PurePath(self.file.name)
+        """Whether a name on the command line matches the case's own, or is its file or a folder above that."""
+        path = PureWindowsPath(name)  # which takes either slash, in any letter case
+        is_in = bool(path.parts) and PureWindowsPath(self.file.name).is_relative_to(path)
+        return is_in or bool(wildcard(name)(self.name))
 
     def report(self, path: JsonPath, message: str, remedy: str = "") -> Diagnostic:
         return self.placed(path, Failure(message, remedy))

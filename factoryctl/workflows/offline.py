@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from factoryctl.offline.given import CaseErrors, put_data, start_of
 from factoryctl.offline.report import Sampler, activity_record, run_record
 from factoryctl.offline.source import Source, without_secrets
 from factoryctl.offline.state import ActivityRun
+from factoryctl.offline.unused import unused_given
 from factoryctl.offline.workspace import Workspace
 from factoryctl.project.case_schema import GIVEN_SCHEMA
 from factoryctl.project.environment import Environment
@@ -94,13 +96,17 @@ class Offline:
 
             if options.fresh:
                 workspace()
-            put_data(self.source, self.root, case["given"], start.now, workspace, errors)
+            labels = put_data(self.source, self.root, case["given"], start.now, workspace, errors)
             outcome = execute(self.source, start, workspace, tell)
+            unused = unused_given(labels, workspace()) if labels and not outcome.stop else ()
+            warnings = [replace(errors.locate(*one, ""), severity=Severity.WARNING) for one in unused]
         history.remember(self.root, record := run_record(outcome, shown, self.redactor))
         if options.complete:
             record = run_record(outcome, outcome.run.world.activities, self.redactor, complete=True)
         stop = outcome.stop and self.redactor.diagnostics([outcome.stop])[0]
-        return Finished(record, sampler.omitted, self.redactor.diagnostics(outcome.warnings), stop)
+        return Finished(
+            record, sampler.omitted, self.redactor.diagnostics([*outcome.warnings, *warnings]), stop
+        )
 
     def _given(self, options: RunOptions, pipeline: str) -> tuple[Body, CaseErrors]:
         """Read the `--given` file: what a test case has under `given`, with or without that key."""

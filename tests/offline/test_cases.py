@@ -232,6 +232,9 @@ def test_cases_are_chosen_by_file_and_none_is_lost_to_notepad(local):
     local.write("tests/a.yaml", "tests: {A: {pipeline: Main}}")
     local.write("tests/b.yaml", "tests: {B: {pipeline: Main, expect: {status: Failed}}}")
     assert "1 passed, 0 failed" in local.cli("test", "./tests/a.yaml").out
+    assert "1 passed, 0 failed" in local.cli("test", r".\tests\a.yaml").out
+    assert "1 passed, 1 failed" in local.cli("test", "tests/", code=1).out
+    assert "No test case" in local.cli("test", "", code=1).err
     (local.root / "tests/b.yaml").rename(local.root / "tests/b.yaml.txt")
     assert "Rename it to b.yaml" in local.cli("test", code=1).err
 

@@ -51,6 +51,22 @@ def test_changes_to_the_sample_data_reach_the_kept_copy(local):
     assert (local.root / ".factoryctl/.gitignore").read_text() == "*\n"
 
 
+def test_a_given_file_that_the_run_does_not_use_is_named(local):
+    local.write("data/Lake/box/orders.csv", "id\n1\n")
+    local.declare(copy("Copy", "orders.csv", "b.csv"))
+    for name, is_warned in (("orders", False), ("ordres", True)):
+        local.write("given.yaml", f"files: {{Lake/box/{name}.csv: id}}")
+        err = local.cli("run", "Main", "--given", "given.yaml").err
+        assert ("Warning: given.yaml:1:9: The run used Lake/box/orders.csv, and never" in err) == is_warned
+
+
+def test_the_folder_of_a_linked_service_in_another_letter_case_is_named(local):
+    local.write("data/lake/box/a.csv", "id\n1\n")
+    local.declare(copy("Copy", "a.csv", "b.csv"))
+    err = local.cli("run", "Main", code=1).err
+    assert "Rename the folder to Lake" in err or "another letter case" in err  # it depends on the disk
+
+
 def test_data_works_in_place(local):
     local.write("mine/Lake/box/a.csv", "id\n1\n")
     local.declare(copy("Copy", "a.csv", "b.csv"))

@@ -68,8 +68,19 @@ class Store:
         if Path(os.path.realpath(path)) != path:
             raise self._link(path)
         self._check_case(path)
+        if names and not os.path.exists(self.root / names[0]):
+            self._check_service_folder(names[0])
         self._workspace.used.add("/".join(names))
         return path
+
+    def _check_service_folder(self, service: str) -> None:
+        """Stop if the folder of a linked service is missing only because of its letter case."""
+        for name in os.listdir(self.root):
+            if name.lower() == service.lower():
+                raise NeedsInput(
+                    f"The data folder has {name}, but the linked service is spelt {service}.",
+                    f"Rename the folder to {service}.",
+                )
 
     def _check_case(self, path: Path) -> None:
         """Stop if only this disk's disregard for letter case finds the path. Most stores would not."""

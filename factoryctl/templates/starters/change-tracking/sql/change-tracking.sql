@@ -11,7 +11,7 @@ IF SCHEMA_ID(N'etl') IS NULL EXEC (N'CREATE SCHEMA etl');
 GO
 
 CREATE TABLE etl.TrackedTable (
-    -- A Lookup drops every row after the 5,000th without a word.
+    -- A Lookup silently drops every row after the 5,000th.
     Id int NOT NULL PRIMARY KEY CHECK (Id BETWEEN 1 AND 5000),
     SchemaName sysname NOT NULL,
     TableName sysname NOT NULL,
