@@ -43,7 +43,7 @@ class Case:
         return seconds_in(self.timeout) or 0
 
     def is_named(self, name: str) -> bool:
-        """Whether a name on the command line matches the case's own, or is its file or a folder above that."""
+        """Whether a name on the command line matches the case's own, or is its file or folder."""
         path = PureWindowsPath(name)  # which takes either slash, in any letter case
         is_in = bool(path.parts) and PureWindowsPath(self.file.name).is_relative_to(path)
         return is_in or bool(wildcard(name)(self.name))
