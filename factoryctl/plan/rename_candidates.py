@@ -27,6 +27,9 @@ def find_renames(
         seen = remote.seen(address)
         return bool(seen and seen.running) or address in state.stopped or state.would_resume(address)
 
+    def started(address: Address) -> bool:
+        return address in state.records and state.records[address].running
+
     def wanted(one: Artifact) -> bool | None:
         is_ignored = RUNTIME_STATE in request.lifecycle.ignored_paths(one.address, one.body)
         return None if is_ignored and one.address in remote.addresses else one.running
@@ -37,7 +40,7 @@ def find_renames(
         if change.action is Action.DELETE and change.before
     }
     new = {
-        at: Candidate(one.body, True if at in state.records and state.records[at].running else wanted(one))
+        at: Candidate(one.body, wanted(one) if wanted(one) is not None else started(at) or None)
         for at, one in declared.items()
         if at not in remote.addresses or state.unreleased.get(at) is Effect.CREATED
     }

@@ -127,6 +127,9 @@ def _resumes(event: Event, state: State, effects: Effects) -> bool | None:
 def _unreleased(event: Event, state: State) -> Effect | None:
     """Return the artifact's entry in `state.unreleased` once this event has been played."""
     known, record = state.unreleased.get(event.address), event.record
+    intent = state.pending.get(event.address)
+    if known is Effect.STOPPED and ((intent and intent.replacing) or event.address not in state.records):
+        return known  # a replacement does not undo that
     if record is None or (known is Effect.STOPPED and record.running):
         return None
     if event.address not in state.records and not record.adopted:
