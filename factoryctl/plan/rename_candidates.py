@@ -25,7 +25,8 @@ def find_renames(
 
     def ran(address: Address) -> bool:
         seen = remote.seen(address)
-        return bool(seen and seen.running) or address in state.stopped or state.would_resume(address)
+        is_held = address in state.stopped or state.unreleased.get(address) is Effect.STOPPED
+        return bool(seen and seen.running) or is_held or state.would_resume(address)
 
     def started(address: Address) -> bool:
         return address in state.records and state.records[address].running

@@ -76,7 +76,8 @@ def play(event: Event, run: Run, state: State, effects: Effects) -> None:
         effects.found[address] = event.found
     if state.pause and event.record is None:  # a new trigger of this name starts its windows afresh
         state.pause.ran_until.pop(address, None)
-    if state.pause and event.replaces and state.would_resume(event.replaces):
+    was_retired = event.replaces and state.unreleased.get(event.replaces) is Effect.STOPPED
+    if state.pause and event.replaces and (was_retired or state.would_resume(event.replaces)):
         resume = {address, *(held for held in state.pause.resume if held != event.replaces)}
         state.pause = replace(state.pause, resume=tuple(sorted(resume)))
         state.unreleased[event.replaces] = Effect.STOPPED
