@@ -26,6 +26,8 @@ def identical(left: Json, right: Json) -> bool:
 
 def _same_types(left: Json, right: Json) -> bool:
     """Whether two values that Python calls equal also have the same types throughout."""
+    if left is right:
+        return True
     if isinstance(left, dict):
         for key, item in left.items():
             if type(item) is not str and not _same_types(item, right[key]):

@@ -32,7 +32,8 @@ def decide(
     declared = remote.redactor.digests.added(address, artifact.definition)
     seen, ignored = remote.seen(address, declared), lifecycle.ignored_paths(address, declared.body)
     run = RunState.of(address, remote.state, artifact.running, seen.running if seen else None, ignored)
-    run = replace(run, inherited=inherited, ignored=run.ignored and not enforces_state)
+    if inherited is not None or enforces_state:
+        run = replace(run, inherited=inherited, ignored=run.ignored and not enforces_state)
     if seen:
         return _Existing(address, declared, ignored, seen, remote, drift, run).change(rewrite)
     notes = []

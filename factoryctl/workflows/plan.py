@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,8 @@ def plan_only(
     if options.prune and not refresh:
         raise Failure("--prune needs to see the factory.", "Leave out --refresh=false.")
     listed = session.begin_listing(may_create=True, compact=True) if refresh else None
+    # Reading a large state holds up the other threads, so give the first requests time to leave.
+    import_module("factoryctl.checks.run")
     if state_file:
         file = SourceFile(state_file)
         state, notes = parse_snapshot(file.read(), file.name, session.environment.target), []
