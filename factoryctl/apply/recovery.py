@@ -139,15 +139,18 @@ class Recovery:
         return None
 
 
-def still_stopped(state: State, advised: Advise, known: Iterable[Diagnostic] = ()) -> list[Diagnostic]:
-    """Return an error for each pending restart that the `known` errors do not cover."""
+def still_stopped(
+    state: State, advised: Advise, known: Iterable[Diagnostic] = (), missing: Iterable[Address] = ()
+) -> list[Diagnostic]:
+    """Return an error for each pending restart, and each of the `missing`, that `known` does not cover."""
     covered = {error.address for error in known}
     gone = Diagnostic(
-        "It was deleted in order to be replaced, and is not back yet.", f"Run `{advised('apply')}`."
+        "It is missing: an apply deleted it in order to replace it, and did not create it again.",
+        f"Run `{advised('apply')}` to finish the release, or `{advised('rollback')}` to undo it.",
     )
     return [
         _not_restarted(address, advised) if address in state.records else replace(gone, address=str(address))
-        for address in sorted(state.stopped)
+        for address in sorted({*state.stopped, *missing})
         if str(address) not in covered
     ]
 

@@ -22,7 +22,7 @@ def resolve_pending(state: State, live: Mapping[Address, Live]) -> State:
         if record := record_after(intent, records.pop(address, None), found, Redactor(state)):
             records[address] = record
             if address not in state.records and not record.adopted:
-                unreleased[address] = Effect.CREATED
+                unreleased.setdefault(address, Effect.CREATED)
         if since := restart_after(intent, stopped.pop(address, None), found):
             stopped[address] = since
     records |= {at: replace(records[at], running=False) for at in state.started if at in records}

@@ -88,7 +88,7 @@ def play(event: Event, run: Run, state: State, effects: Effects) -> None:
     if state.pause and resumes is not None:
         resume = {*state.pause.resume, address} if resumes else {*state.pause.resume} - {address}
         state.pause = replace(state.pause, resume=tuple(sorted(resume)))
-    _set(state.unreleased, address, _unreleased(event, state))
+    _set(state.unreleased, address, _unreleased(event, state, effects))
     _set(state.started, address, event.started)
     if event.did is Effect.FORGOTTEN and earlier and earlier.sent.secrets:
         state.forgotten[address] = earlier.sent
@@ -115,7 +115,9 @@ def _resumes(event: Event, state: State, effects: Effects) -> bool | None:
     """Tell whether a trigger is to resume, if this event of an apply during a pause settles that."""
     address, record = event.address, event.record
     earlier = state.records.get(address) or effects.undo.get(address)  # a replacement has just deleted it
-    if not (state.pause and record and address.kind is TRIGGER) or address in state.unreleased:
+    if not (state.pause and record and address.kind is TRIGGER):
+        return None
+    if state.unreleased.get(address) not in (None, Effect.DELETED):
         return None
     if earlier is None:
         # A new one takes nothing from a deleted one of its name. A failed replacement also ends in a create.
@@ -125,21 +127,26 @@ def _resumes(event: Event, state: State, effects: Effects) -> bool | None:
     return earlier.enforced if record.enforced is None and address not in state.pause.found_stopped else None
 
 
-def _unreleased(event: Event, state: State) -> Effect | None:
+def _unreleased(event: Event, state: State, effects: Effects) -> Effect | None:
     """Return the artifact's entry in `state.unreleased` once this event has been played."""
     known, record = state.unreleased.get(event.address), event.record
-    intent = state.pending.get(event.address)
-    if known is Effect.STOPPED and ((intent and intent.replacing) or event.address not in state.records):
-        return known  # a replacement does not undo that
-    if record is None or (known is Effect.STOPPED and record.running):
+    intent, earlier = state.pending.get(event.address), state.records.get(event.address)
+    if record is None and intent and intent.replacing:
+        return known or Effect.DELETED
+    if record is None:
+        return None if earlier else known
+    if earlier is None:
+        earlier = effects.undo.get(event.address)
+        if known not in (None, Effect.DELETED):
+            return known
+        if earlier:  # this run deleted it, and has replaced it or put it back
+            return None if earlier.enforced == record.enforced else Effect.UPDATED
+        return Effect.UPDATED if known else None if record.adopted else Effect.CREATED
+    if known is Effect.STOPPED and record.running:
         return None
-    if event.address not in state.records and not record.adopted:
-        return Effect.CREATED
     if event.did is Effect.STOPPED and event.address in state.stopped and record.enforced is not False:
         return known if known is Effect.CREATED else Effect.STOPPED
-    if (earlier := state.records.get(event.address)) and earlier.enforced != record.enforced:
-        return known or Effect.UPDATED
-    return known
+    return known if earlier.enforced == record.enforced else known or Effect.UPDATED
 
 
 def _set(mapping: dict[K, T], key: K, value: T | None) -> None:

@@ -165,8 +165,8 @@ class State:
     history: list[Summary] = field(default_factory=list)
     # Triggers that an unfinished apply has started, and since when. Recovery stops them again.
     started: dict[Address, str] = field(default_factory=dict)
-    # What the applies since the last whole release have created, stopped in order to delete it, or
-    # updated with another runtimeState.
+    # What the applies since the last whole release have created, stopped in order to delete it,
+    # deleted in order to replace it, or updated with another runtimeState.
     unreleased: dict[Address, Effect] = field(default_factory=dict)
     # What was last sent for each forgotten artifact that has secrets, which says where they are.
     forgotten: dict[Address, Definition] = field(default_factory=dict)

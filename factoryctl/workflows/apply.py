@@ -226,7 +226,8 @@ def apply_saved(session: Session, operator: Operator, file: Path, approval: Appr
 def recover(session: Session, operator: Operator, lock_timeout: float) -> Report:
     with deployment(session, operator, Command.RECOVER, lock_timeout) as opened:
         report = opened.recover(Command.RECOVER)
-        report.errors += still_stopped(opened.state, opened.advised, report.errors)
+        missing = opened.state.unreleased.keys() - opened.state.records.keys()
+        report.errors += still_stopped(opened.state, opened.advised, report.errors, missing)
         return report
 
 

@@ -6,7 +6,7 @@ from factoryctl.emulator import Fault
 from tests.builders import ENDPOINTS, endpoint, factory, pipeline, schedule, secure, tumbling
 from tests.deploy.oracle import contents, running
 from tests.deploy.test_crashes import APPLY, interfere, kill
-from tests.switching.helpers import hours_ago
+from tests.switching.helpers import declare, hours_ago
 
 ALLOW = ("--allow", "irreversible", "--allow", "backfill")
 
@@ -110,3 +110,28 @@ def test_a_state_that_is_applied_during_a_pause_outlasts_a_replacement(deployed,
         deployed.run("triggers", "pause", "--auto-approve")
     deployed.run("triggers", "resume", "--auto-approve")
     assert bool(running(deployed.portal)) == (during == "Started")
+
+
+@pytest.mark.parametrize("state", ["Started", "Stopped"])
+@pytest.mark.parametrize(("method", "after"), [("DELETE", True), ("PUT", False)])
+def test_recover_names_what_a_killed_replacement_left_missing(project, method, after, state):
+    declare(project, Daily=schedule(state=state))
+    project.apply()
+    declare(project, Daily=tumbling(state=state))
+    interfere(project, kill, *APPLY, method=method, path="/Daily$", after=after, drop=True)
+    for _ in range(2):
+        error = project.run("recover", code=1).err
+        assert "trigger.Daily" in error and "is missing" in error and "factoryctl apply" in error
+    project.apply()
+    project.run("recover")
+
+
+@pytest.mark.parametrize("refused", ["Daily", "Other"])
+def test_a_trigger_that_a_half_applied_release_replaced_is_not_new(project, refused):
+    declare(project, Old=schedule(), Daily=schedule(interval=2, state=None))
+    project.apply()
+    declare(project, Daily=tumbling(state=None), Other=schedule(interval=3, state="Stopped"))
+    refuse(project, refused)
+    project.apply(code=1)
+    project.apply()
+    assert running(project.portal) == set()
