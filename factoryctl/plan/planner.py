@@ -71,10 +71,12 @@ def plan(
         if at.kind is kinds.TRIGGER or found.ran(was)
     ]
     # A runtimeState under `ignoreChanges` counts where the plan would otherwise be refused for lack of one.
+    enforced = [declared[at] for at in unclear if declared[at].running is not None]
+    if options.command is Command.ROLLBACK:  # today's state of a reused name is another trigger's
+        enforced = [replace(declared[at], running=at in options.ran) for at in found.reused]
     redone += [
-        decide(declared[at], remote, drift.get(at), lifecycle, at in rewrite, enforces_state=True)
-        for at in unclear
-        if declared[at].running is not None
+        decide(one, remote, drift.get(one.address), lifecycle, one.address in rewrite, enforces_state=True)
+        for one in enforced
     ]
     changes |= {change.address: change for change in redone if change}
     for at in takeovers.keys() & changes.keys():

@@ -74,6 +74,12 @@ class Renames:
         """Each new trigger that takes the job of one whose name is reused, with that name."""
         return {new: old for old, new in sorted(self._new_names.items()) if old not in self._deleted}
 
+    @property
+    def reused(self) -> set[Address]:
+        """The existing triggers that set no runtimeState, and may take another's job or pass on their own."""
+        involved = {*self.unclear, *self.takeovers.values()}.union(*self.unclear.values())
+        return {at for at in involved & self._moved if self._after[at].running is None}
+
     def ran(self, old: Address) -> bool:
         return bool(self._before[old].running)
 

@@ -1,6 +1,6 @@
 """What the planner is asked to do, and what it is told besides its three inputs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -24,6 +24,7 @@ class PlanOptions:
     prune: bool = False
     excludes: Sequence[str] = ()
     only: Sequence[Address] | None = None  # unlike a target, these do not pull in their dependencies
+    ran: Collection[Address] = ()  # what was running at the release that a rollback goes back to
 
 
 @dataclass(frozen=True)

@@ -99,13 +99,18 @@ def explains_difference(*sides: RunState) -> bool:
     return any(side.ignored for side in sides) or (bool(matches) and all(matches))
 
 
-def declared_by_rollback(then: Record, today: Record | None, exists: bool) -> bool | None:
-    """Return the runtimeState that a rollback to the record `then` declares."""
+def declared_by_rollback(then: Record, today: Record | None, exists: bool, recreated: bool) -> bool | None:
+    """Return the runtimeState that a rollback to the record `then` declares.
+
+    `recreated` says that it was deleted since then, and that a later release used its name again.
+    """
     if not exists:
         return then.running or then.enforced
-    if then.enforced is None and today and today.enforced is not None:
-        return then.running  # a later release set the first runtimeState, so restore the state that it found
-    return then.enforced
+    if then.enforced is not None or today is None:
+        return then.enforced
+    # Restore its state if a later release set the first runtimeState, or put another trigger in its place.
+    is_another = recreated and today.sent.body != then.sent.body
+    return then.running if today.enforced is not None or is_another else None
 
 
 def without_pause(

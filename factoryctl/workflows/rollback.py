@@ -172,9 +172,11 @@ def _plan(
     current = {at: redactor.recorded(at, record.sent, exact=True) for at, record in state.records.items()}
     undone = [(at, record.sent) for _, run in later for at, record in run.undo.items() if record]
     values = OldValues(redactor, release, current, undone)
+    created = {at for _, run in later for at, record in run.undo.items() if record is None}
     for address, old in records.items():
         running = run_state.declared_by_rollback(
-            old, state.records.get(address), address in listing.artifacts
+            old, state.records.get(address), address in listing.artifacts, address in created
         )
         declared[address] = Artifact(address, values.filled(address, release[address]), running)
-    return make_plan(session, options, declared, state, listing)
+    ran = {at for at, record in records.items() if record.running}
+    return make_plan(session, replace(options, ran=ran), declared, state, listing)

@@ -437,3 +437,43 @@ def test_an_ignored_state_that_settles_an_unclear_rename_is_applied_once(started
     started.portal.stop("Spare")
     started.apply()
     assert running(started.portal) == set()
+
+
+@pytest.mark.parametrize("paused", [False, True])
+@pytest.mark.parametrize(
+    "releases",
+    [
+        [{"New": UNSET}, {"New": UNSET, "Old": OTHER}],
+        [{}, {"Old": OTHER}],
+        [{"New": UNSET, "Old": OTHER | {"runtimeState": "Stopped"}}, {"New": UNSET, "Old": OTHER}],
+    ],
+    ids=["renamed", "deleted", "at once"],
+)
+def test_a_rollback_starts_the_job_whose_name_a_stopped_trigger_has_taken(started, releases, paused):
+    started.declare(pipelines=TWO, triggers={"Old": UNSET})
+    started.apply()
+    for triggers in releases:
+        started.declare(pipelines=TWO, triggers=triggers)
+        started.apply()
+    if paused:
+        started.run("triggers", "pause", YES)
+    started.run("rollback", "2", YES)
+    if paused:
+        started.run("triggers", "resume", YES)
+    assert running(started.portal) == {"Old"}
+
+
+def test_a_rollback_does_not_start_a_stopped_job_whose_name_a_running_trigger_has_taken(started):
+    for triggers in ({"Old": UNSET, "Spare": OTHER}, {"Spare": schedule()}, {"Spare": UNSET}):
+        started.declare(pipelines=TWO, triggers=triggers)
+        started.apply()
+    started.run("rollback", "2", YES)
+    assert running(started.portal) == {"Old"}
+
+
+def test_a_rollback_of_an_edit_leaves_stopped_what_someone_has_stopped(started):
+    started.declare(pipelines=TWO, triggers={"Old": OTHER})
+    started.apply()
+    started.portal.stop("Old")
+    started.run("rollback", YES)
+    assert running(started.portal) == set()
