@@ -75,7 +75,9 @@ class Service:
             nonlocal peak
             while not ended.wait(0.05):
                 with suppress(psutil.Error):
-                    peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(True))))
+                    # A set, since a child that has yet to load its program reports its parent's memory.
+                    sizes = {one.memory_info() for one in (process, *process.children(True))}
+                    peak = max(peak, sum(one.rss for one in sizes))
 
         with tempfile.TemporaryFile() as output:
             began = time.perf_counter()
