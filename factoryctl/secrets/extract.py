@@ -17,7 +17,7 @@ from factoryctl.model.definition import (
     mark,
     slotted,
 )
-from factoryctl.model.kinds import DATASET, GLOBAL_PARAMETER, LINKED_SERVICE, PIPELINE, Kind
+from factoryctl.model.kinds import GLOBAL_PARAMETER, PIPELINE, Kind
 from factoryctl.model.live import Live
 from factoryctl.model.pipeline import mapping
 from factoryctl.model.references import references
@@ -114,18 +114,16 @@ def redact_again(
 
 def secure_parameters(bodies: Iterable[tuple[Address, Body]]) -> SecureParameters:
     """The names, in lower case, of each artifact's parameters that are SecureStrings or used as secrets."""
+    with_parameters = {address: body for address, body in bodies if mapping(body.get("parameters"))}
+    secure = {
+        (address, name.lower())
+        for address, body in with_parameters.items()
+        for name, parameter in body["parameters"].items()
+        if isinstance(parameter, dict) and _is_secure_string(parameter)
+    }
     found = defaultdict(set)
-    with_parameters = defaultdict(list)
-    for address, body in bodies:
-        if isinstance(parameters := body.get("parameters"), dict):
-            with_parameters[address.kind].append((address, body))
-            for name, parameter in parameters.items():
-                if isinstance(parameter, dict) and _is_secure_string(parameter):
-                    found[address].add(name.lower())
-    # Linked services come first, since a dataset may pass its parameter on to one.
-    for address, body in with_parameters[LINKED_SERVICE] + with_parameters[DATASET]:
-        for name in used_as_secrets(address.kind, body, secure_arguments(address, body, found)):
-            found[address].add(name)
+    for address, name in used_as_secrets(with_parameters, secure):
+        found[address].add(name)
     return dict(found)
 
 

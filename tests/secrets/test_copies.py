@@ -86,6 +86,47 @@ def test_a_parameter_that_is_used_as_a_password_is_a_secret(project, settings):
     assert_in_no_file(project)
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        {"linkedServices": [{"referenceName": "Db", "parameters": {"p1": "@pipeline().parameters.p2"}}]},
+        {"authentication": {"type": "Basic", "password": secure("@{pipeline().parameters['p2']}")}},
+        {"body": "user=u&password=@{pipeline().parameters.p2}"},
+    ],
+)
+def test_a_password_is_traced_back_through_the_parameters_of_pipelines(project, use):
+    def calling(argument, **more):
+        settings = {"pipeline": "Child", "parameters": {"P2": argument, "day": "shown"}}
+        return pipeline({"name": "Run", "type": "ExecutePipeline", "typeProperties": settings}, **more)
+
+    call = {"url": "https://example.com/", "method": "POST", "body": "@pipeline().parameters.day"} | use
+    database = {"connectionString": "Server=s;User ID=u;Password=@{linkedService().p1}"}
+    default = {"type": "String", "defaultValue": f"{VALUE}-default"}
+    started = {"pipelineReference": "Parent", "parameters": {"p3": VALUE}}
+    project.declare(
+        linkedServices={
+            "Db": {"type": "SqlServer", "parameters": {"p1": "String"}, "typeProperties": database}
+        },
+        pipelines={
+            "Parent": calling(
+                {"value": "@pipeline().parameters.p3", "type": "Expression"}, parameters={"p3": "String"}
+            ),
+            "Other": calling(f"{VALUE}-passed"),
+            "Child": pipeline(
+                {"name": "Call", "type": "WebActivity", "typeProperties": call},
+                parameters={"p2": default, "day": "String"},
+            ),
+        },
+        triggers={"Nightly": schedule() | {"pipelines": [started]}},
+    )
+    shown = project.apply().text
+    assert CANARY not in shown and "shown" in shown
+    assert project.portal.received("triggers", "Nightly")["pipelines"][0]["parameters"] == {"p3": VALUE}
+    project.assert_settled()
+    project.run("plan", "--refresh=false", "--detailed-exitcode")
+    assert_in_no_file(project)
+
+
 def test_an_odbc_credential_is_a_secret_and_no_reference(project):
     settings = {"connectionString": "DSN=d", "credential": "RefreshToken=${secret.S}"}
     project.declare(linkedServices={"Db": {"type": "Odbc", "typeProperties": settings}})
