@@ -33,6 +33,7 @@ class Setting(NamedTuple):
     path: JsonPath
     is_host: bool
     part: str = ""  # of a connection string, as in "Server=x"
+    value: str = ""
 
 
 def is_own(artifact: Artifact, setting: Setting) -> bool:
@@ -43,12 +44,13 @@ def settings(kind: Kind, body: Body) -> dict[str, Setting]:
     """Return the values that say where an artifact connects, or a global parameter's value."""
     if kind is GLOBAL_PARAMETER:
         given = body.get("value")
-        return {given if isinstance(given, str) else canonical(given): Setting("value", ("value",), False)}
+        value = given if isinstance(given, str) else canonical(given)
+        return {value: Setting("value", ("value",), False, value=value)}
     found: dict[str, Setting] = {}
     for path, key, text, part in _keyed_texts(kind, body):
         is_host = bool(_HOST_KEY.fullmatch(key))
         if (is_host or _PART_KEY.fullmatch(key)) and (value := _bare(text)) not in ("", HIDDEN):
-            found[value] = Setting(key, path, is_host, part)
+            found[value] = Setting(key, path, is_host, part, value)
     return found
 
 

@@ -10,13 +10,15 @@ from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
 from factoryctl.model.connections import Setting, foreign_stages, hosts, is_own, settings, stages
 from factoryctl.model.definition import Definition
-from factoryctl.model.kinds import LINKED_SERVICE
+from factoryctl.model.kinds import LINKED_SERVICE, Kind
 from factoryctl.model.risks import Risk, RiskName
 from factoryctl.model.tree import Body, Json, JsonPath, dig, walk
 from factoryctl.plan.plan import Change
 
 # Where a stage's name is part of a service's own domain, or a top-level one.
-_NO_STAGE = re.compile(r"(?i)\bdev\.azure(?:synapse)?\.|\.(?:dev|test)(?![\w.-])")
+_NO_STAGE = re.compile(
+    r"(?i)\bdev\.azure(?:synapse)?\.|\bprod\d*-\d+\.[\w-]+\.logic\.azure\.|\.(?:dev|test)(?![\w.-])"
+)
 _API_VERSION = re.compile(r"(?i)(?<=[^/]/)v\d+(?:\.\d+)*(?=[/?]|$)|(?<=api-version=)[\w.-]+")
 
 
@@ -37,12 +39,13 @@ def cross_environment(
     changes: Sequence[Change], declared: Mapping[Address, Artifact], name: str, others: OtherEnvironments
 ) -> Iterator[Risk]:
     reserved = cache(lambda: _reserved_hosts(declared, name, others))
+    one_move = cache(lambda: _is_one_move(changes, declared, name, others))
     for change in changes:
         address, kind = change.address, change.address.kind
         if not (change.writes and change.after and address in declared):
             continue
-        after = settings(kind, change.after.body)
-        before = settings(kind, change.existing.body) if change.existing else {}
+        after = _settings(kind, change.after.body)
+        before = _settings(kind, change.existing.body) if change.existing else {}
         places = {_API_VERSION.sub("", value) for value in before}  # another version is the same place
         new = {value: one for value, one in after.items() if _API_VERSION.sub("", value) not in places}
         reason = None
@@ -58,16 +61,25 @@ def cross_environment(
             reason = _names_another_stage(address, new, name, others)
         reason = reason or _from_anothers_file(change, declared[address], name, others)
         if new and not reason and kind is LINKED_SERVICE:
-            reason = _passed_anothers_host(change, declared, new, name, others)
+            reason = _passed_anothers_host(change, declared, new, name, others, one_move)
         if reason:
             yield Risk(RiskName.CROSS_ENVIRONMENT, address, reason)
+
+
+def _settings(kind: Kind, body: Body) -> dict[str, Setting]:
+    """Return the settings by their values in lower case, since names of servers and databases ignore it."""
+    return {value.lower(): one for value, one in settings(kind, body).items()}
+
+
+def _hosts(kind: Kind, body: Body) -> dict[str, Setting]:
+    return {value.lower(): one for value, one in hosts(kind, body).items()}
 
 
 def _is_own(artifact: Artifact, setting: Setting, declared: Mapping[Address, Artifact]) -> bool:
     """Whether the environment supplies a value or, for the name of a secret, the vault that holds it."""
     store = dig(artifact.body, *setting.path[:-1], "store", "referenceName")
     vault = declared.get(Address(LINKED_SERVICE, store)) if isinstance(store, str) else None
-    if vault and any(is_own(vault, one) for one in hosts(LINKED_SERVICE, vault.body).values()):
+    if vault and any(is_own(vault, one) for one in _hosts(LINKED_SERVICE, vault.body).values()):
         return True
     return is_own(artifact, setting)
 
@@ -89,7 +101,7 @@ def _shares_connection(
     for other in others.names if shared else ():
         if (theirs := others.declared(other).get(artifact.address)) is None:
             continue
-        their_settings = settings(LINKED_SERVICE, theirs.body)
+        their_settings = _settings(LINKED_SERVICE, theirs.body)
         for value, setting in shared.items():
             # Databases of one name on different servers are usual.
             is_same_place = value in their_settings and (
@@ -149,6 +161,7 @@ def _passed_anothers_host(
     new: Mapping[str, Setting],
     name: str,
     others: OtherEnvironments,
+    is_one_move: Callable[[], bool],
 ) -> str | None:
     """Compare passed-in values that do not say whose they are with what the other environments applied.
 
@@ -159,23 +172,43 @@ def _passed_anothers_host(
         return None
     compared = [change.address]
     if not change.existing:
-        compared += (
-            at
-            for at, one in declared.items()
-            if at.kind is LINKED_SERVICE and _of_unknown_owner(one, settings(at.kind, one.body), name, others)
-        )
+        compared += (at for at, one in declared.items() if at.kind is LINKED_SERVICE and _passed(one, others))
     host = next((value for value in passed if new[value].is_host), None)
     for other in others.names:
         if (applied := others.applied(other)) is None:
-            if change.existing and host:
+            if change.existing and host and not is_one_move():
                 return f"it would be moved to the passed-in '{host[:80]}', and {other}'s state cannot be read"
         elif change.address in applied and all(
-            settings(at.kind, applied[at]).keys() == settings(at.kind, declared[at].body).keys()
+            _settings(at.kind, applied[at]).keys() == _settings(at.kind, declared[at].body).keys()
             for at in compared
             if at in applied
         ):
             return f"it is passed '{(host or passed[0])[:80]}', and would connect as {other} does"
     return None
+
+
+def _passed(artifact: Artifact, others: OtherEnvironments) -> dict[str, Setting]:
+    found = _settings(artifact.address.kind, artifact.body)
+    return {value: one for value, one in found.items() if others.passed_in(artifact, one.path)}
+
+
+def _is_one_move(
+    changes: Sequence[Change], declared: Mapping[Address, Artifact], name: str, others: OtherEnvironments
+) -> bool:
+    """Whether one passed-in host moves, while another stays or a passed-in value names this stage.
+
+    Another environment's variables would move them all.
+    """
+    old = {one.address: one.existing.body for one in changes if one.writes and one.existing}
+    created = {one.address for one in changes if one.writes and not one.existing}
+    moved, is_confirmed = set(), False
+    for at in declared.keys() - created:
+        for value, one in _passed(declared[at], others).items():
+            if at not in old or value in _settings(at.kind, old[at]):
+                is_confirmed |= one.is_host or bool(stages(one.value) & stages(name))
+            elif one.is_host:
+                moved.add(value)
+    return is_confirmed and len(moved) == 1
 
 
 def _of_unknown_owner(
@@ -186,7 +219,7 @@ def _of_unknown_owner(
         value
         for value, one in found.items()
         if any(not file or file not in others.file_owners for file in others.passed_in(artifact, one.path))
-        and not stages(value) & stages(name)
+        and not stages(one.value) & stages(name)
         and value not in _settings_in(name, artifact.address, others)[1]
     ]
 
@@ -198,7 +231,7 @@ def _settings_in(
     artifact = others.declared(name).get(address)
     if not (artifact and artifact.source):
         return {}, {}
-    found, is_given = settings(address.kind, artifact.body), artifact.source.is_given
+    found, is_given = _settings(address.kind, artifact.body), artifact.source.is_given
     return found, {
         value: one for value, one in found.items() if is_own(artifact, one) and not is_given(one.path)
     }
@@ -207,7 +240,7 @@ def _settings_in(
 def _takes_reserved_host(
     artifact: Artifact, name: str, reserved: Callable[[], Mapping[str, str]]
 ) -> str | None:
-    for value, setting in hosts(LINKED_SERVICE, artifact.body).items():
+    for value, setting in _hosts(LINKED_SERVICE, artifact.body).items():
         if not is_own(artifact, setting) and (other := reserved().get(value)):
             return _connects_like(value, other, name)
     return None
@@ -217,11 +250,11 @@ def _reserved_hosts(
     declared: Mapping[Address, Artifact], name: str, others: OtherEnvironments
 ) -> dict[str, str]:
     """Return, with an environment's name, each host that it sets for itself or that this one replaces."""
-    own_hosts = {at: hosts(at.kind, one.body) for at, one in declared.items() if at.kind is LINKED_SERVICE}
+    own_hosts = {at: _hosts(at.kind, one.body) for at, one in declared.items() if at.kind is LINKED_SERVICE}
     found: dict[str, str] = {}
     for other in others.names:
         for at, theirs in others.declared(other).items():
-            for value, setting in hosts(at.kind, theirs.body).items() if at.kind is LINKED_SERVICE else ():
+            for value, setting in _hosts(at.kind, theirs.body).items() if at.kind is LINKED_SERVICE else ():
                 is_replaced = at in own_hosts and value not in own_hosts[at] and "dev" not in stages(name)
                 if is_replaced or is_own(theirs, setting):
                     found.setdefault(value, other)
@@ -236,10 +269,10 @@ def _names_another_stage(
     foreign = foreign_stages(name, others.names)
     if others.from_studio(address):
         foreign.add("dev")
-    for value, setting in new.items():
-        named = stages(_NO_STAGE.sub(" ", value))
+    for setting in new.values():
+        named = stages(_NO_STAGE.sub(" ", setting.value))
         if not setting.is_host:  # a staging database or folder is a step of a load
             named -= {"staging"}
         if not named & own and (found := named & foreign):
-            return f"'{value[:80]}' names {min(found)}, but this is {name}"
+            return f"'{setting.value[:80]}' names {min(found)}, but this is {name}"
     return None

@@ -16,6 +16,7 @@ from factoryctl.project.load import ADJUSTING, READING, run_stages
 from factoryctl.project.selection import Selection
 from factoryctl.project.source_map import Cause, SourceMap
 
+_ORDINARY_WORDS = {"test", "staging", "qa"}
 _FACTORY_KEYS = ("factory", "resourceGroup", "subscription", "endpoint", "cloud")
 
 
@@ -63,12 +64,14 @@ def named_by(environment: Environment, file: Path) -> str | None:
     path, root = Path(os.path.abspath(file)), Path(os.path.abspath(environment.config.root))
     steps = path.relative_to(root).parts if path.is_relative_to(root) else path.parts[-2:]
     own, others = environment.name, other_environments(environment)
-    for step in reversed(steps):
+    for step, place in zip(reversed(steps), (path, *path.parents), strict=False):
         found = [name for name in (own, *others) if words(name) and words(name) <= words(step)]
         # prod.yaml may serve prod-eu beside prod, but prod-eu.yaml is not for prod.
         found = [name for name in found if not any(words(name) < words(longer) for longer in (*found, own))]
         if own in found or not {*found}.isdisjoint(environment.partners):
             return own
+        if _is_ordinary_name(place, found):
+            continue
         if found:
             return found[0]
         if stages(step) & stages(own):
@@ -77,6 +80,18 @@ def named_by(environment: Environment, file: Path) -> str | None:
         elif foreign := stages(step) & foreign_stages(own, others):
             return min(foreign)
     return None
+
+
+def _is_ordinary_name(path: Path, environments: list[str]) -> bool:
+    """Whether a stage is an ordinary word in a name, as in test-data.yaml with no prod-data.yaml beside it."""
+    named = stages(path.name)
+    if not (named and named <= _ORDINARY_WORDS) or any(words(name) - named for name in environments):
+        return False
+    rest = words(path.name) - named
+    return all(words(piece) != named for piece in path.name.split(".")) and not any(
+        stages(other.name) - named and words(other.name) - stages(other.name) == rest
+        for other in path.parent.glob("*")
+    )
 
 
 def is_from_studio(artifact: Artifact) -> bool:

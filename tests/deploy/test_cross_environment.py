@@ -112,6 +112,7 @@ def test_ordinary_changes_to_a_connection_need_none(project):
         ("prod", "https://devices.example/latest", False),
         ("prod", "https://sales.dev.azuresynapse.net/", False),
         ("prod", "https://api.example.dev/", False),
+        ("dev", "https://prod-12.westeurope.logic.azure.com/workflows/1", False),
         ("prod", "https://prod-staging.example/", False),
         ("local", "https://lake-prod.example/", False),
     ],
@@ -288,6 +289,11 @@ def test_another_environments_value_on_the_command_line_needs_consent(project, o
         ("prod", "prod-us.yaml", True),
         ("prod-us", "prod-eu2.yaml", True),
         ("dev", "prd.yaml", True),
+        ("prod", "vars.test.yaml", True),
+        ("prod", "test-west.yaml", True),
+        ("prod", "dev/test-data.yaml", True),
+        ("prod", "test-data.yaml", False),
+        ("prod", "qa-rules/values.yaml", False),
         ("prod", "dev/prod.yaml", False),
         ("prod", "tests/devices.yaml", False),
         ("prod", "../dev/a/values.yaml", False),
@@ -299,6 +305,7 @@ def test_a_variable_file_that_is_named_for_another_environment(project, env, fil
     others = {"prod": {}, "prod-us": {}, "prod-eu2": {}, "north": {}, "south": {"pairedWith": "north"}}
     project.configure(environments=others)
     project.declare(pipelines={"Load": pipeline(web("https://${var.host}.example/")), "Other": pipeline()})
+    project.write("prod-west.yaml", '{"host": "two"}')
     project.write(file, '{"host": "one"}')
     assert risks(project, env, "--var-file", file) == crossed("pipeline.Load") * is_risky
 
@@ -334,9 +341,34 @@ def test_passed_in_values_are_compared_with_what_the_other_environments_applied(
     exported = {"FACTORYCTL_VAR_server": "two", "FACTORYCTL_VAR_api": "rates"}
     assert risks(project, "dev", variables=exported) == crossed("linkedService.Db")
     assert risks(project, "prod", *given("three")) == []
+    assert risks(project, "prod", *given("ONE")) == crossed("linkedService.Db")
 
     project.write(".factoryctl/dev/state.json", "unreadable")
-    assert risks(project, "prod", *given("three")) == crossed("linkedService.Db")
-    assert risks(project, "prod", *given("prod-three")) == risks(project, "prod", *given("two")) == []
+    assert len(risks(project, "prod", *given("three", "other"))) == 2
+    assert risks(project, "prod", *given("three")) == []
+    assert risks(project, "prod", *given("prod-three", "prod-rates")) == []
     project.write("prod.yaml", "{server: three, api: rates}")
     assert risks(project, "prod", "--var-file", "prod.yaml") == []
+
+
+def test_a_shared_variable_file_may_give_a_host_beside_each_environments_own(project):
+    project.configure(environments={"prod": {}})
+    project.declare(
+        linkedServices={"Db": sql(server="${var.server}"), "Api": lake("https://${var.api}.example/")}
+    )
+    for file, text in {"common": "api: rates", "dev": "server: one", "prod": "server: two"}.items():
+        project.write(f"{file}.yaml", text)
+    project.apply("--var-file", "common.yaml", "--var-file", "dev.yaml")
+    assert risks(project, "prod", "--var-file", "common.yaml", "--var-file", "prod.yaml") == []
+
+
+def test_moving_the_only_passed_in_host_is_asked_about_if_nothing_says_whose_it_is(project):
+    project.configure(environments={"prod": {}})
+    project.declare(
+        linkedServices={"Db": sql(server="${var.server}")},
+        globalParameters={"tier": parameter("${var.tier}")},
+    )
+    project.write(".factoryctl/dev/state.json", "unreadable")
+    for tier, expected in (("gold", crossed("linkedService.Db")), ("prod", [])):
+        project.apply("--env", "prod", "--var", "server=two", "--var", f"tier={tier}")
+        assert risks(project, "prod", "--var", "server=three", "--var", f"tier={tier}") == expected
