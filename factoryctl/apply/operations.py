@@ -36,6 +36,7 @@ class Operations:
         self.redactor = recovery.redactor
         self.stopped_at: dict[Address, str] = {}  # by the service's clock
         self.deleted: dict[Address, Deleted] = {}
+        self.waits: list[str] = []  # why steps are waiting, until the scheduler has shown it
 
     def run(self, operation: Operation, changes: Sequence[Change]) -> None:
         change = changes[0]
@@ -112,9 +113,9 @@ class Operations:
     def _stop(self, change: Change) -> None:
         address = change.address
         if address.kind is RUNTIME:
-            wait_for_packages(self.factory, address)
+            wait_for_packages(self.factory, address, self.waits.append)
         elif change.runs:
-            wait_for_due_runs(self.factory, [change])
+            wait_for_due_runs(self.factory, [change], self.waits.append)
         live = self._as_planned(change, may_be_gone=change.action is Action.DELETE)
         if live is None:
             return

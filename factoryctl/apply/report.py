@@ -28,6 +28,8 @@ class Watcher(Protocol):
 
     def began(self, step: Step) -> None: ...
 
+    def waiting(self, reason: str) -> None: ...
+
     def ended(self, step: Step, status: Status, seconds: float) -> None: ...
 
 
@@ -56,6 +58,7 @@ class Report:
     command: Command
     statuses: dict[Address, Status] = field(default_factory=dict)  # of the changes that count
     changes: dict[Address, Change] = field(default_factory=dict)
+    written: set[Address] = field(default_factory=set)  # even if a later step, such as a start, was not done
     blocked_by: dict[Address, Address] = field(default_factory=dict)
     downtimes: list[Downtime] = field(default_factory=list)
     errors: list[Diagnostic] = field(default_factory=list)
@@ -99,7 +102,7 @@ class Report:
     @property
     def totals(self) -> tuple[int, int, int]:
         """Added, changed and destroyed."""
-        return totals_of(self.changes[address].action for address in self.having(Status.DONE))
+        return totals_of(self.changes[at].action for at in self.written.union(self.having(Status.DONE)))
 
 
 def _emails(group: Definition | None) -> set[str]:

@@ -49,7 +49,7 @@ class Scheduler:
         with ThreadPoolExecutor(self.parallelism, "apply") as pool:
             for phase in Phase:
                 if phase is Phase.STOP and not self._halted:
-                    self._wait_to_switch()
+                    self._wait_to_switch(watcher)
                 self._run_phase(phase, pool, watcher)
                 self._halted |= undoable and bool(report.errors)
                 if phase is Phase.START and undoable and self._halted:
@@ -62,7 +62,7 @@ class Scheduler:
         report.downtimes = self.recovery.all_downtimes()
         return report
 
-    def _wait_to_switch(self) -> None:
+    def _wait_to_switch(self, watcher: Watcher) -> None:
         """Wait once for all the schedules that others take over from, so that none waits while stopped."""
         changes = self.report.changes
         leaving = changes if self.report.command is Command.CUTOVER else self.renames.values()
@@ -70,6 +70,7 @@ class Scheduler:
             wait_for_due_runs(
                 self.operations.factory,
                 (changes[at] for at in leaving if at in changes and not changes[at].runs),
+                watcher.waiting,
             )
 
     def _run_phase(self, phase: Phase, pool: ThreadPoolExecutor, watcher: Watcher) -> None:
@@ -87,6 +88,8 @@ class Scheduler:
                 self._begin(ready.popleft(), pool, watcher)
                 continue
             ended = wait(self._running, 0.2, FIRST_COMPLETED).done  # Windows needs a timeout for Ctrl-C
+            while self.operations.waits:
+                watcher.waiting(self.operations.waits.pop(0))
             for future in ended:
                 self._end(future, watcher)
             if not ended:
@@ -182,6 +185,8 @@ class Scheduler:
         for change in self._work(self.steps[index]):
             if self.report.statuses.get(change.address, Status.DONE) is Status.DONE:
                 self.report.statuses[change.address] = status
+            if status is Status.DONE and self.steps[index].operation is Operation.PUT:
+                self.report.written.add(change.address)
         if status is Status.DONE:
             self._done.add(index)
         self._graph.done(index)

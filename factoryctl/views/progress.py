@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from factoryctl.apply.report import Status, Watcher
@@ -26,6 +26,10 @@ class _Log:
 
     def began(self, step: Step) -> None:
         pass
+
+    def waiting(self, reason: str) -> None:
+        with suppress(OSError):  # a closed terminal must not cut an apply short
+            terminal.note([reason])
 
     def ended(self, step: Step, status: Status, seconds: float) -> None:
         terminal.note([self.line(step, status, seconds)])
@@ -57,6 +61,9 @@ class _Live(_Log):
 
     def began(self, step: Step) -> None:
         self.running[step] = None
+
+    def waiting(self, reason: str) -> None:
+        self.lines.append(reason)
 
     def ended(self, step: Step, status: Status, seconds: float) -> None:
         self.running.pop(step, None)

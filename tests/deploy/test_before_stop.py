@@ -29,7 +29,7 @@ def stopped_at(project):
 def test_a_schedule_is_not_stopped_as_its_run_falls_due(deployed, triggers):
     deployed.declare(**factory(triggers=triggers))
     set_clock(deployed, 1)
-    deployed.apply()
+    assert "trigger.Daily: waiting for its run of 2031-01-01T06:00:00Z" in deployed.apply().err
     assert stopped_at(deployed) > DUE
 
 
@@ -75,7 +75,7 @@ def change_runtime_during_a_run(project, seconds):
 def test_a_runtime_is_stopped_after_its_packages_end(project):
     change_runtime_during_a_run(project, 1.5)
     began = time.time()
-    project.apply()
+    assert project.apply().err.count("Waiting up to an hour for the runs that use") == 1
     assert stopped_at(project) > began + 1.4
 
 

@@ -271,3 +271,9 @@ def test_a_state_that_is_applied_during_a_pause_outlasts_its_removal(deployed, b
         deployed.run("triggers", "pause", YES)
     deployed.run("triggers", "resume", YES)
     assert bool(running(deployed.portal)) == (during == "Started")
+
+
+def test_the_totals_count_a_trigger_that_was_written_but_would_not_start(deployed):
+    deployed.declare(**factory(triggers={"Daily": schedule(interval=2), "New": schedule(interval=3)}))
+    deployed.emulator.faults.append(Fault("POST", "/start", status=400, times=None))
+    assert "1 added, 1 changed, 0 destroyed" in deployed.apply(code=1).out
