@@ -140,8 +140,11 @@ def _remedies(report: DriftReport, advised: Advise) -> Iterator[tuple[str, str]]
     if recorded := [at for at in undone if at.kind is not FACTORY and not report.against_source]:
         targets = _targets(recorded) if len(recorded) <= NAMED_ONE_BY_ONE else []
         yield "To undo it", command("rollback", "--drift", *targets, *overwriting(recorded))
-    if rest := sorted({*undone} - {*recorded}):
-        yield apply("To undo the factory's settings" if recorded else "To undo it", rest, *overwriting(rest))
+    if len(rest := sorted({*undone} - {*recorded})) > NAMED_ONE_BY_ONE:  # nothing has been applied yet
+        yield "To see what a first apply would create and overwrite", command("plan")
+    elif rest:
+        consent = overwriting(sorted({*rest} & {*drifted(Drifted.MISSING)}))
+        yield apply("To undo the factory's settings" if recorded else "To undo it", rest, *consent)
     if unmanaged := [drift.address for drift in report.drift if Drifted.UNMANAGED in drift.how]:
         yield apply("To delete what is unmanaged (or list it under `ignore`)", unmanaged, "--prune")
     if any(Drifted.INTERRUPTED in drift.how for drift in report.drift):

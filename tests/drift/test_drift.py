@@ -1,5 +1,7 @@
 """`drift`: what changed in the factory since the last apply."""
 
+import re
+
 from factoryctl.emulator import Fault
 from factoryctl.state.local import LocalStore
 from factoryctl.workflows.session import holder
@@ -71,6 +73,13 @@ def test_without_state_drift_compares_with_the_source(project):
     assert report["environments"][0]["compared_with"] == "source"
     assert [one["drift"] for one in report["resource_drift"]] == [["modified"], ["missing"]]
     assert not (project.root / ".factoryctl").exists()
+
+
+def test_without_state_drift_advises_no_more_consent_than_is_needed(project):
+    project.portal.put("pipelines", "P0", pipeline(wait(2)))
+    for count, expected in ((2, ["--allow overwrite:pipeline.P0"]), (30, [])):
+        project.declare(pipelines={f"P{number}": pipeline() for number in range(count)})
+        assert re.findall(r"--allow \S+", project.run("drift", code=2).out) == expected
 
 
 def test_drift_makes_no_more_requests_than_a_plan(project):
