@@ -1,5 +1,6 @@
 """state, history and force-unlock."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -55,11 +56,15 @@ def show(
 
     with announced_session(selection) as session:
         recorded = session.read_state().state
-    found, *more = select(recorded, [address], selection.advised)
-    if more:
-        remedy = f"Name one. `{selection.advised('state', 'list', address)}` shows them."
-        raise Failure(f"'{address}' matches {len(more) + 1} artifacts.", remedy)
-    show_record(found, recorded.records[found], output_format)
+        found, *more = select(recorded, [address], selection.advised)
+        if more:
+            remedy = f"Name one. `{selection.advised('state', 'list', address)}` shows them."
+            raise Failure(f"'{address}' matches {len(more) + 1} artifacts.", remedy)
+        record = recorded.records[found]
+        sent = session.build_redactor(recorded).recorded(
+            found, record.sent
+        )  # it may since have become secret
+    show_record(found, replace(record, sent=sent), output_format)
 
 
 @state.command()

@@ -83,7 +83,7 @@ def named_by(environment: Environment, file: Path) -> str | None:
 
 
 def _is_ordinary_name(path: Path, environments: list[str]) -> bool:
-    """Whether a stage is an ordinary word in a name, as in test-data.yaml with no prod-data.yaml beside it."""
+    """Whether a stage is an ordinary word, as in test-data.yaml with no prod-data.yaml beside it."""
     named = stages(path.name)
     if not (named and named <= _ORDINARY_WORDS) or any(words(name) - named for name in environments):
         return False

@@ -10,6 +10,7 @@ from factoryctl.model.diagnostics import Diagnostic, Failure, Place, Use
 from factoryctl.model.selectors import Selector
 from factoryctl.model.tree import Json, JsonPath
 from factoryctl.project.files import SourceFile, TextFile
+from factoryctl.secrets.detect import looks_random
 from factoryctl.yamlio.reader import plain_value
 
 _REMOVED_ITEM = -1  # an item that was removed has no index left, so its override is recorded under this one
@@ -276,9 +277,9 @@ class SourceMap:
             origins = (*self.trace(path), *self._key_origins(path))
             own = [one for cause in (Cause.FIELD, Cause.KEY) for one in origins if one.cause is cause]
             place = next(iter(self.row.origin.places()), None)
-            return Use(
-                self.row.key, place, self.row.table_size, next(iter(own[0].places()), None) if own else None
-            )
+            # A generated key may be a secret.
+            key = f"the key on line {place.line}" if place and looks_random(self.row.key) else self.row.key
+            return Use(key, place, self.row.table_size, next(iter(own[0].places()), None) if own else None)
         return Use("", next(iter(self.trace(path)[-1].places()), None)) if self.is_included(path) else None
 
     def _key_origins(self, path: JsonPath) -> Iterator[Origin]:

@@ -10,6 +10,7 @@ from factoryctl.model.diagnostics import Diagnostic, Place, Severity
 from factoryctl.model.graph import reachable, reversed_edges
 from factoryctl.model.pipeline import Pipeline
 from factoryctl.project.environment import Environment
+from factoryctl.project.load import redacted
 from factoryctl.refactor.documents import Documents
 from factoryctl.refactor.references import computed_names, named_by
 
@@ -35,6 +36,7 @@ def survey(environments: list[Environment]) -> Survey:
     uses: dict[Address, set[Address]] = defaultdict(set)
     roots, warnings = {IMPLICIT_RUNTIME}, []
     for documents in loaded:
+        redacted(documents.environment, documents.entries)  # refuses a name that holds a secret
         ignores = documents.environment.lifecycle.ignores
         for address, document in documents.artifacts.items():
             uses[address] |= _uses(address, documents)

@@ -117,7 +117,10 @@ SHAPES = (
         ("@",),
     ),
     Shape(
-        "Oracle JDBC", "jdbc:oracle:thin:u/«a»@h", r"jdbc:oracle:\w+:\w+/([^\s@]{1,512})@", ("jdbc:oracle",)
+        "Oracle JDBC or tool",
+        "jdbc:oracle:thin:u/«a»@h",
+        r"(?:jdbc:oracle:\w+:|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ ){0,4})\w+/(?![$%])([^\s@]{1,512})@",
+        ("jdbc:oracle", "sqlplus", "sqlldr", "pdp "),
     ),
     Shape(
         "Teams or Slack webhook",
@@ -193,6 +196,20 @@ SHAPES = (
         "sqlcmd -U u -P «a»",
         rf"(?<!-)\b(?:sqlcmd|bcp|osql)\b[^\n]{{0,500}}? (?-i:-P) ?{_ARGUMENT}",
         ("sqlcmd", "bcp", "osql"),
+    ),
+    Shape(
+        "Spark option",
+        'read.option("password", "«a»")',
+        rf"(?:\.(?:option|set)\([\"']|\boptions ?\((?:[^()]{{0,500}}?[\s,])?[\"']?)"
+        rf"{_ANY_NAME}[\"']?(?:, ?| )(?:{_QUOTED})",
+        ("option", ".set("),
+        _TEXT | _SCRIPT,
+    ),
+    Shape(
+        "net use",
+        "net use x /user:u «a»",
+        rf"\bnet use [^\n]{{0,500}}?/user:\S+ (?![/*&|>]){_ARGUMENT}",
+        ("net use",),
     ),
     Shape("MySQL tool", "mysql -p«a»", rf"\bmysql\w*(?: [^\n]{{0,500}}?)? (?-i:-p){_ARGUMENT}", ("mysql",)),
     Shape(

@@ -81,7 +81,7 @@ def test_the_same_word_from_elsewhere_and_the_name_of_a_vaults_secret_are_shown(
     project.assert_settled()
 
 
-@pytest.mark.parametrize("command", ["validate", "plan", "apply --auto-approve", "render", "graph"])
+@pytest.mark.parametrize("command", ["validate", "plan", "apply --auto-approve", "render", "graph", "unused"])
 @pytest.mark.parametrize(
     ("value", "source"),
     [
@@ -99,6 +99,21 @@ def test_a_secret_in_a_name_is_refused_and_not_shown(project, command, value, so
     refused = project.run(*command.split(), code=1).text
     assert "name holds a secret" in refused and "main.yaml:" in refused
     assert value not in refused and project.writes() == []
+
+
+def test_a_warning_does_not_quote_a_generated_key_of_a_table(project):
+    login = pipeline(web(headers={"x-api-key": "${each.key}"}))
+    project.declare(each={RANDOM: {"name": "Login"}}, pipelines={"${each.name}": login})
+    shown = project.run("validate").text
+    assert "Found for the key on line" in shown and RANDOM not in shown
+
+
+def test_state_show_hides_what_has_become_a_secret(project):
+    project.declare(pipelines={"Load": pipeline(web(headers={"Code": RANDOM}))})
+    project.apply()
+    project.declare(pipelines={"Load": pipeline(web(headers={"Code": "${secret.CODE}"}))})
+    shown = project.run("state", "show", "pipeline.Load").text
+    assert "(sensitive value)" in shown and RANDOM not in shown
 
 
 def test_a_name_that_only_spells_a_plain_password_is_left_alone(project):

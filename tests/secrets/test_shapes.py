@@ -18,6 +18,11 @@ LONG = "Zq7xV0aB1cD2eF3gH4iJ5kL6mN"
 
 # What stands between « and » is secret, and nothing else is.
 TEXTS = [
+    'CREATE TABLE t USING jdbc OPTIONS (user "u", password "«a b»")',
+    'read.option("password", pw).option("user", "u")',
+    "sqlplus -s scott/«tiger»@db",
+    "sqlplus scott/$PW@db",
+    "net use x /user:u /persistent:no",
     "Driver={ODBC Driver 18};UID=u;PWD={«a;b}}c»};Encrypt=yes",
     "Server=s;User ID=u;Password='«it''s; é»';Encrypt=1",
     'Server=s;Password="«a\nb»"',
