@@ -360,6 +360,7 @@ def test_a_given_file_must_be_read_passed_over_or_expected(local, step, expect, 
         ("SELECT 1 AS n", "db/parent: {count: 1}", False),
         ("SELECT * FROM Parents", "", False),
         ("INSERT INTO Child VALUES (1)", "", False),
+        ("SELECT * FROM Child", "", False),
         ("SELECT TABLE_NAME FROM INFORMATION_SCHEMA.TABLES", "", False),
     ],
 )

@@ -27,8 +27,15 @@ class Context:
     def find(self, parts: Sequence[str]) -> Object | None:
         own = self.catalog.objects.get(key_of([self.schema, *parts])) if len(parts) == 1 else None
         if found := own or self.temporary.get(key_of(parts)) or self.catalog.objects.get(key_of(parts)):
-            self.used.add(str(found))
+            self._use(found)
         return found
+
+    def _use(self, found: Object) -> None:
+        """Count an object as used, with the tables that its rows need for their foreign keys."""
+        self.used.add(str(found))
+        for key in found.foreign_keys:
+            if (parent := self.catalog.objects.get(key.parent)) and str(parent) not in self.used:
+                self._use(parent)
 
     def home_of(self, found: Object) -> dict[str, Object]:
         return self.temporary if is_temporary(found.name) else self.catalog.objects
