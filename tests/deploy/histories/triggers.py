@@ -95,7 +95,12 @@ class Expected:
         """One with no runtimeState may go back to how it was, or stay as it is."""
         if state := then.source.triggers[name].state:
             return state == "Started"
-        today = {*_doing(run_of(then.source.bodies[TRIGGERS, name]), live), *live.keys() & {name}}
+        body = then.source.bodies[TRIGGERS, name]
+        today = {*_doing(run_of(body), live), *live.keys() & {name}}
+        heirs = [one for one in today - {name} if _same_job(live[one], body)]
+        is_plain = self._is_whole(live) and not self.is_half_applied and self.tampered.isdisjoint(today)
+        if is_plain and then.runs.get(name) and any(map(self._ran, heirs)):
+            return True  # its job ran then, and runs today under another name
         states = {self._ran(one) for one in today} | {one.runs[name] for one in releases if name in one.runs}
         return states.pop() if len(states) == 1 and name not in self.tampered else None
 
