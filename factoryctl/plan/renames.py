@@ -95,7 +95,8 @@ class Renames:
         groups = [
             (*group, undeclared.difference(group[0]) | arriving) for group in self._groups(self._definition)
         ]
-        for alike in (self._similar(), *map(self._groups, (self._schedule, self._pipelines, self._timings))):
+        likenesses = (self._job, self._schedule, self._pipelines, self._timings)
+        for alike in (self._similar(), *map(self._groups, likenesses)):
             groups += [(*group, arriving) for group in alike]
         for olds, news, suspects in groups:
             staying = set(filter(self._runs, news))

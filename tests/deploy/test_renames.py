@@ -477,3 +477,13 @@ def test_a_rollback_of_an_edit_leaves_stopped_what_someone_has_stopped(started):
     started.portal.stop("Old")
     started.run("rollback", YES)
     assert running(started.portal) == set()
+
+
+@pytest.mark.parametrize("names", [["New"], ["New", "Copy"]], ids=["during a pause", "two successors"])
+def test_an_unpaired_successor_is_refused_if_the_old_name_stays_on_its_pipeline(started, names):
+    if names == ["New"]:
+        started.run("triggers", "pause", YES)
+    load = pipeline(parameters={"day": {"type": "String", "defaultValue": "1"}})
+    successors = dict.fromkeys(names, schedule(interval=2, state=None))
+    started.declare(pipelines={"Load": load}, triggers={"Old": given(UNSET, day="2"), **successors})
+    assert "trigger.New: {runtimeState" in started.apply(code=1).err
