@@ -79,13 +79,15 @@ def cancelled_restarts(
 
     One that a new trigger may take over from keeps its restart, so that the plan knows that it ran.
     """
-    new = (one for at, one in declared.items() if at.kind is TRIGGER and at not in state.records)
-    taken = {target for one in new if one.running is None for _, target in one.references}
-    pending = (
-        declared[at]
-        for at in state.stopped
-        if at in declared and not (at in state.records and taken & needs(at, state.records[at].sent.body))
-    )
+    created = (at for at in declared if at not in state.records or state.unreleased.get(at) is Effect.CREATED)
+    new = (declared[at] for at in created if at.kind is TRIGGER and declared[at].running is None)
+    taken = {target for one in new for _, target in one.references}
+
+    def may_be_taken_over(address: Address) -> bool:
+        used = needs(address, state.records[address].sent.body) if taken and address in state.records else ()
+        return any(target in taken or target not in declared for target in used)  # or it may be renamed
+
+    pending = (declared[at] for at in state.stopped if at in declared and not may_be_taken_over(at))
     return {
         one.address
         for one in pending

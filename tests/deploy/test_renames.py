@@ -487,3 +487,17 @@ def test_an_unpaired_successor_is_refused_if_the_old_name_stays_on_its_pipeline(
     successors = dict.fromkeys(names, schedule(interval=2, state=None))
     started.declare(pipelines={"Load": load}, triggers={"Old": given(UNSET, day="2"), **successors})
     assert "trigger.New: {runtimeState" in started.apply(code=1).err
+
+
+@pytest.mark.parametrize("is_created", [False, True], ids=["its pipeline is renamed", "created already"])
+def test_a_restart_is_not_cancelled_while_a_successor_may_need_it(started, is_created):
+    successor = {"New": UNSET, "Old": schedule("Other", state="Stopped")}
+    started.declare(pipelines=TWO, triggers=successor if is_created else {"Old": schedule(interval=2)})
+    started.emulator.faults += [Fault("POST", "/start", 403, times=None), Fault("PUT", "triggers/Old", 403)]
+    assert "could not be restarted" in started.apply("--allow", "overwrite", code=1).err
+    started.emulator.faults.clear()
+    if not is_created:
+        renamed = {"Load2": pipeline(), "Other": TWO["Other"]}
+        started.declare(pipelines=renamed, triggers=successor | {"New": schedule("Load2", state=None)})
+    started.apply("--allow", "overwrite")
+    assert running(started.portal) == {"New"}
