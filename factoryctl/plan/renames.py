@@ -216,5 +216,8 @@ class Renames:
 
     def _timings(self, trigger: Address, side: _Side) -> list[str]:
         """Describe when a trigger starts each of its pipelines, whatever the arguments."""
+        keeps_job = side is self._before and trigger not in self._moved and trigger not in self._deleted
+        if keeps_job and self._runs(trigger):  # it is only rescheduled, so no other takes its place
+            return []
         when = self._body(trigger, side).get("typeProperties")
         return [canonical([name, when]) for name in self._pipelines(trigger, side)]

@@ -390,6 +390,7 @@ def test_swapped_names_are_refused_unless_both_are_in_one_state(started, both_ru
         ({"New": UNSET, "Old": schedule(interval=2, state=None)}, True),
         ({"New": given(UNSET, day="2"), "Old": given(schedule(interval=2), day="3")}, True),
         ({"New": given(UNSET, day="2"), "Old": given(UNSET, day="3")}, False),
+        ({"New": given(UNSET, day="2"), "Old": schedule(interval=2, state=None)}, False),
         ({"New": OTHER}, False),
     ],
     ids=[
@@ -400,6 +401,7 @@ def test_swapped_names_are_refused_unless_both_are_in_one_state(started, both_ru
         "old rescheduled",
         "both edited",
         "added",
+        "added at the old time",
         "unrelated",
     ],
 )
