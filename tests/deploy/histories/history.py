@@ -152,7 +152,8 @@ class History:
         assert not (factory.stopped or factory.started or factory.state["pending"])
         assert factory.held.keys() <= source.bodies.keys() and factory.lacks(source) <= factory.meddled
         self.expected.released(source, wanted, factory.running, factory.triggers)
-        if factory.state["history"][-1]["run"]["command"] in ("apply", "rollback"):
+        last = factory.state["history"][-1]  # an apply that changes nothing adds no run
+        if last["run"]["command"] in ("apply", "rollback") and last["outcome"] == "completed":
             self.releases.setdefault(factory.state["serial"], Release(source, dict(self.expected.runs)))
 
     def check_failure(self, outcome, source, wanted):
