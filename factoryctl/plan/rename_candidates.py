@@ -1,6 +1,7 @@
 """Gather from a plan's changes what may have been renamed."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from factoryctl.model.address import Address
 from factoryctl.model.artifact import Artifact
@@ -12,6 +13,8 @@ from factoryctl.plan.renames import Candidate, Edit, Renames
 from factoryctl.plan.request import Request
 from factoryctl.plan.run_state import RUNTIME_STATE
 from factoryctl.state.state import Command, Effect
+
+_GONE = Candidate({}, False)
 
 
 def find_renames(
@@ -51,25 +54,52 @@ def find_renames(
         if at.kind is TRIGGER and at in declared and change.before and (at not in new or ran(at))
     }
 
-    def compared_with(before: Mapping[Address, Candidate]) -> Renames:
-        after = {at: Candidate(declared[at].body, wanted(declared[at])) for at in before if at in declared}
-        edits = {at: Edit(one, after.get(at, Candidate({}, False))) for at, one in before.items()}
+    def compared_with(released: Mapping[Address, Candidate]) -> Renames:
+        gone = {
+            at: replace(one, body=released.get(at, one).body)
+            for at, one in old.items()
+            if not (released and at in untried)
+        }
+        edits = {
+            at: Edit(one, Candidate(declared[at].body, wanted(declared[at])) if at in declared else _GONE)
+            for at, one in {**before, **released}.items()
+            if at not in old
+        }
         # A pause lists by name what resumes, so it cannot tell a reused name's two triggers apart.
-        return Renames(old, new, edits, pairs_reused_names=not state.pause)
+        return Renames(gone, new, edits, pairs_reused_names=not state.pause)
 
-    found = compared_with(before)
-    waiting = {at for at, one in new.items() if at.kind is TRIGGER and one.running is None}
-    if request.options.command is not Command.APPLY or waiting <= {*found.pairs, *found.takeovers}:
+    # A trigger that a failed apply created and never started does not tell whether its job ran.
+    untried = {
+        at for at in old if at.kind is TRIGGER and state.unreleased.get(at) is Effect.CREATED and not ran(at)
+    }
+    found = compared_with({})
+    undeclared = {at for at, one in new.items() if at.kind is TRIGGER and one.running is None}
+    paired = {at: was for at, was in (found.pairs | found.takeovers).items() if was not in untried}
+    waiting = undeclared - paired.keys()
+    if request.options.command is not Command.APPLY or not (waiting or found.unclear):
         return found
     # A failed apply may already have rewritten, or deleted, the trigger that a new one takes over from.
-    explained = {*found.takeovers.values(), *(at for olds in found.unclear.values() for at in olds)}
     released = {
         at: Candidate(record.sent.body, ran(at) and (record.running or bool(state.pause)))
         for at, record in request.last_release().items()
-        if at.kind is TRIGGER and at not in explained
-        if at in declared or (at in state.stopped and at not in remote.addresses)
+        if at.kind is TRIGGER
+        if at in declared or at in old or (at in state.stopped and at not in remote.addresses)
     }
-    return compared_with(before | released) if released else found
+    if not released:
+        return found
+    then = compared_with(released)
+    # A job does not count as stopped just because a failed apply gave it to a stopped trigger.
+    settled = {at for at, olds in found.unclear.items() if not (found.ran(olds[0]) or at in then.unclear)}
+    explained = {*found.takeovers.values(), *(paired[at] for at in undeclared - waiting)}
+    explained = explained.union(*(olds for at, olds in found.unclear.items() if at not in settled))
+    found = compared_with({at: one for at, one in released.items() if waiting and at not in explained})
+    # A name that has had two jobs since then can pass its state on for only one of them.
+    claims = {at: [was] for at, was in (then.pairs | then.takeovers).items() if then.ran(was)} | then.unclear
+    unpaired = waiting - found.pairs.keys() - found.takeovers.keys()
+    found.unclear = {at: olds for at, olds in claims.items() if at in unpaired and olds[0] in explained} | {
+        at: olds for at, olds in found.unclear.items() if at not in settled
+    }
+    return found
 
 
 def starts_beside_old_name(

@@ -503,3 +503,32 @@ def test_a_restart_is_not_cancelled_while_a_successor_may_need_it(started, is_cr
         started.declare(pipelines=renamed, triggers=successor | {"New": schedule("Load2", state=None)})
     started.apply("--allow", "overwrite")
     assert running(started.portal) == {"New"}
+
+
+@pytest.mark.parametrize("interval", [1, 3])
+def test_a_deleted_trigger_is_compared_as_it_was_before_a_failed_release_rewrote_it(started, interval):
+    started.declare(pipelines=TWO, triggers={"New": schedule(interval=3), "Old": OTHER})
+    started.emulator.faults.append(Fault("POST", "New/start", 403))
+    started.apply(code=1)
+    newer = schedule(interval=interval, state=None)
+    started.declare(pipelines=TWO, triggers={"Newer": newer, "Other": OTHER | {"runtimeState": "Stopped"}})
+    started.apply()
+    assert running(started.portal) == {"Newer"}
+
+
+def test_a_trigger_that_a_failed_release_rewrote_can_go_back_to_its_job(started):
+    started.declare(pipelines=TWO, triggers={"New": schedule(), "Old": OTHER})
+    started.emulator.faults.append(Fault("POST", "New/start", 403))
+    started.apply(code=1)
+    started.declare(pipelines=TWO, triggers={"Old": UNSET})
+    started.apply()
+    assert running(started.portal) == {"Old"}
+
+
+def test_a_name_that_ran_two_jobs_in_a_half_applied_release_passes_on_only_one_unasked(started):
+    started.declare(pipelines=TWO, triggers={"New": UNSET, "Old": OTHER})
+    started.emulator.faults.append(Fault("POST", "New/start", 403))
+    started.apply(code=1)
+    started.declare(pipelines=TWO, triggers={"New": UNSET, "Other": OTHER})
+    error = started.apply(code=1).err
+    assert "trigger.New: {runtimeState" in error and "trigger.Other: {runtimeState" not in error
