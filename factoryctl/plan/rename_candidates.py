@@ -1,6 +1,6 @@
 """Gather from a plan's changes what may have been renamed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from factoryctl.model.address import Address
@@ -87,18 +87,33 @@ def find_renames(
     }
     if not released:
         return found
+    return _since_release(
+        found, released, compared_with, waiting, {paired[at] for at in undeclared - waiting}
+    )
+
+
+def _since_release(
+    today: Renames,
+    released: Mapping[Address, Candidate],
+    compared_with: Callable[[Mapping[Address, Candidate]], Renames],
+    waiting: set[Address],
+    passed_on: set[Address],
+) -> Renames:
+    """Correct the renames of a half-applied factory by the triggers that its last whole release had.
+
+    `waiting` are the new triggers that have no state yet. `passed_on` are the old ones that gave one theirs.
+    """
     then = compared_with(released)
     # A job does not count as stopped just because a failed apply gave it to a stopped trigger.
-    settled = {at for at, olds in found.unclear.items() if not (found.ran(olds[0]) or at in then.unclear)}
-    explained = {*found.takeovers.values(), *(paired[at] for at in undeclared - waiting)}
-    explained = explained.union(*(olds for at, olds in found.unclear.items() if at not in settled))
+    settled = {at for at, olds in today.unclear.items() if not (today.ran(olds[0]) or at in then.unclear)}
+    suspected = (olds for at, olds in today.unclear.items() if at not in settled)
+    explained = passed_on.union(today.takeovers.values(), *suspected)
     found = compared_with({at: one for at, one in released.items() if waiting and at not in explained})
     # A name that has had two jobs since then can pass its state on for only one of them.
     claims = {at: [was] for at, was in (then.pairs | then.takeovers).items() if then.ran(was)} | then.unclear
     unpaired = waiting - found.pairs.keys() - found.takeovers.keys()
-    found.unclear = {at: olds for at, olds in claims.items() if at in unpaired and olds[0] in explained} | {
-        at: olds for at, olds in found.unclear.items() if at not in settled
-    }
+    contested = {at: olds for at, olds in claims.items() if at in unpaired and olds[0] in explained}
+    found.unclear = contested | {at: olds for at, olds in found.unclear.items() if at not in settled}
     return found
 
 
