@@ -74,7 +74,9 @@ class Expected:
         is_whole = self._is_whole(live) and not self.is_half_applied
         if is_whole and name in live and _same_job(live[name], body):
             return False
-        for old, was in olds.items():
+        # A failed replacement may have left missing the trigger whose job this one takes.
+        missing = {old: was for old, was in self.bodies.items() if old != name and old not in live}
+        for old, was in ({old: was for old, was in missing.items() if _same_job(was, body)} | olds).items():
             is_free = name not in live and (old not in source.triggers or not self.paused)
             if is_whole and is_free and _same_job(was, body):
                 return False
