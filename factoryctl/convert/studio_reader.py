@@ -13,7 +13,8 @@ from factoryctl.project.files import SourceFile
 from factoryctl.project.load import by_address
 from factoryctl.project.sources import read_source
 from factoryctl.project.studio import for_one_factory, studio_kind
-from factoryctl.secrets.extract import redact, secure_parameters
+from factoryctl.secrets.extract import redact
+from factoryctl.secrets.parameters import secure_parameters
 
 
 def is_studio(folder: Path) -> bool:

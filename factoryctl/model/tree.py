@@ -103,14 +103,18 @@ def strings(value: Json, path: JsonPath = (), holding: str = "") -> list[tuple[J
     """Every string with its path, in the order written, or only those that hold some text."""
     if not isinstance(value, _CONTAINERS):
         return [(path, value)] if isinstance(value, str) and holding in value else []
-    found = []
-    for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if isinstance(item, str):
+    found: list[tuple[JsonPath, str]] = []
+    _add_strings(value, path, holding, found)
+    return found
+
+
+def _add_strings(node: Json, path: JsonPath, holding: str, found: list[tuple[JsonPath, str]]) -> None:
+    for step, item in node.items() if isinstance(node, dict) else enumerate(node):
+        if type(item) is str:
             if holding in item:
                 found.append(((*path, step), item))
-        elif item and isinstance(item, _CONTAINERS):
-            found += strings(item, (*path, step), holding)
-    return found
+        elif isinstance(item, _CONTAINERS):
+            _add_strings(item, (*path, step), holding, found)
 
 
 def holders_of(key: str, value: Json, path: JsonPath = ()) -> list[tuple[JsonPath, Body]]:

@@ -23,7 +23,8 @@ from factoryctl.project.resources import expand_short_forms, fill_variables
 from factoryctl.project.scope import TOP
 from factoryctl.project.sources import read_sources
 from factoryctl.project.trigger_selectors import select_pipelines
-from factoryctl.secrets.extract import redact, secure_parameters
+from factoryctl.secrets.extract import redact
+from factoryctl.secrets.parameters import secure_parameters
 
 Declared = dict[Address, Artifact]
 # A stage changes the entries in place, records that in their source maps, and gives its errors.

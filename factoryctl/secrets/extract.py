@@ -1,7 +1,7 @@
 """Take the secrets out of a body, whether it came from the source, the service or an old record."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -19,8 +19,6 @@ from factoryctl.model.definition import (
 )
 from factoryctl.model.kinds import GLOBAL_PARAMETER, PIPELINE, Kind
 from factoryctl.model.live import Live
-from factoryctl.model.pipeline import mapping
-from factoryctl.model.references import references
 from factoryctl.model.tree import Body, Json, JsonPath, dig, replaced
 from factoryctl.secrets.detect import (
     Span,
@@ -36,10 +34,9 @@ from factoryctl.secrets.detect import (
     secret_spans,
 )
 from factoryctl.secrets.known_values import VALUE_KEYS, KnownValues
-from factoryctl.secrets.parameters import used_as_secrets
+from factoryctl.secrets.parameters import SecureParameters, is_secure_string, secure_arguments
 from factoryctl.secrets.shapes import SHORTEST_TOKEN
 
-SecureParameters = Mapping[Address, Collection[str]]
 Spans = Mapping[JsonPath, list[Span]]
 
 _KEYED_BY_DATA = ("columnMappings", "schemaMapping", "paginationRules")  # their keys name no setting
@@ -112,37 +109,6 @@ def redact_again(
     return old if new.body == old.body else new.with_secrets(restored)
 
 
-def secure_parameters(bodies: Iterable[tuple[Address, Body]]) -> SecureParameters:
-    """The names, in lower case, of each artifact's parameters that are SecureStrings or used as secrets."""
-    with_parameters = {address: body for address, body in bodies if mapping(body.get("parameters"))}
-    secure = {
-        (address, name.lower())
-        for address, body in with_parameters.items()
-        for name, parameter in body["parameters"].items()
-        if isinstance(parameter, dict) and _is_secure_string(parameter)
-    }
-    found = defaultdict(set)
-    for address, name in used_as_secrets(with_parameters, secure):
-        found[address].add(name)
-    return dict(found)
-
-
-def secure_arguments(address: Address | None, body: Body, secure: SecureParameters | None) -> set[JsonPath]:
-    """Find the defaults of secure parameters, and their arguments: in a reference or beside it."""
-    if not (address and secure):
-        return set()
-    own = [name for name in mapping(body.get("parameters")) if name.lower() in secure.get(address, ())]
-    return {("parameters", name, "defaultValue") for name in own} | {
-        (*holder, "parameters", name)
-        for path, target in references(address, body)
-        if target in secure
-        for holder in (path, path[:-1])
-        if isinstance(arguments := dig(body, *holder, "parameters"), dict)
-        for name in arguments
-        if name.lower() in secure[target]
-    }
-
-
 class _Extractor:
     def __init__(
         self,
@@ -212,7 +178,7 @@ class _Extractor:
         if self.known or len(key) >= SHORTEST_TOKEN:
             self._inspect_key(key)
         if key in VALUE_KEYS:
-            return _CERTAIN if _is_secure_string(node) else label or _named(node)
+            return _CERTAIN if is_secure_string(node) else label or _named(node)
         if key in self.kind.secret_keys or label == "authHeaders":
             return None if key == "type" else _CERTAIN
         if hint := _secret_like(key, self.in_connection):
@@ -249,11 +215,6 @@ def _with_keys(node: Json, keys: Mapping[str, str]) -> Json:
     if isinstance(node, dict):
         return {keys.get(key, key): _with_keys(item, keys) for key, item in node.items()}
     return [_with_keys(item, keys) for item in node] if isinstance(node, list) else node
-
-
-def _is_secure_string(node: Body) -> bool:
-    form = node.get("type")
-    return isinstance(form, str) and form.lower() == "securestring"
 
 
 def _named(node: Body) -> str | None:

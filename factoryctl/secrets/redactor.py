@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Protocol
@@ -24,8 +24,9 @@ from factoryctl.secrets.detect import (
     secret_spans,
 )
 from factoryctl.secrets.digests import Digests
-from factoryctl.secrets.extract import redact, redact_again, redact_live, secure_arguments, secure_parameters
+from factoryctl.secrets.extract import redact, redact_again, redact_live
 from factoryctl.secrets.known_values import held, marked
+from factoryctl.secrets.parameters import Parameters, SecureParameters, secure_arguments
 
 _VAULT_SECRET = re.compile(r"https://[^/]+\.vault\.[^/]+/secrets/")
 Definitions = Mapping[Address, Definition]
@@ -73,7 +74,7 @@ class Redactor:
         self._records, self.listing = dict(state.records if state else {}), live or {}
         self._unrecorded, self._on_disk = dict(state.forgotten if state else {}), on_disk
         self._source, self._forgotten = lru_cache(source), lru_cache(forgotten)
-        self._secure = secure_parameters((at, one.properties) for at, one in self.listing.items())
+        self._parameters = Parameters((at, one.properties) for at, one in self.listing.items())
         self._learnt: set[str] = set()
 
     def learn(self, values: Iterable[str]) -> None:
@@ -106,8 +107,9 @@ class Redactor:
         return redact_again(address, definition, (), {}, arguments) if arguments else definition
 
     @cached_property
-    def _undeclared_secure(self) -> dict[Address, Collection[str]]:
-        return {address: names for address, names in self._secure.items() if address not in self._source()}
+    def _undeclared_secure(self) -> SecureParameters:
+        bodies = self._parameters.bodies
+        return self._parameters.secure(bodies.keys() - self._source().keys()) if bodies else {}
 
     @cached_property
     def values(self) -> dict[str, str | None]:
@@ -141,7 +143,8 @@ class Redactor:
     def live(self, live: Live, *like: Definition) -> Definition:
         """Redact a response. The definitions in `like` say where its secrets are."""
         values = [*self.values, *(one for one in self._learnt if len(one) >= SHORTEST_TRACED_SECRET)]
-        return self.digests.added(live.address, redact_live(live, like, values, self._secure))
+        secure = self._parameters.secure_for(live.address, live.properties)
+        return self.digests.added(live.address, redact_live(live, like, values, secure))
 
     def other_places(self, address: Address, known: Definition | None) -> list[Definition]:
         """Return the source's definition, or a forgotten one, if it marks secrets that `known` does not."""
@@ -162,9 +165,8 @@ class Redactor:
         values -= set(held(today.body, values) if today else ())  # the source has these in plain text
         names = {value: self.values[value] for value in values if self.values[value] or not exact}
         like = self.other_places(address, old) if today else self._renamed(address, old)
-        new = redact_again(
-            address, old, like, names, secure_arguments(address, old.body, self._secure), exact
-        )
+        arguments = secure_arguments(address, old.body, self._parameters.secure_for(address, old.body))
+        new = redact_again(address, old, like, names, arguments, exact)
 
         def digested(secret: Secret) -> Secret:
             if secret.value is None:  # an existing secret, or one that contains it

@@ -10,7 +10,8 @@ from factoryctl.model.definition import MARK, Secret
 from factoryctl.model.kinds import GLOBAL_PARAMETER
 from factoryctl.model.tree import Body, Json, dig, map_strings
 from factoryctl.secrets.detect import secret_spans
-from factoryctl.secrets.extract import redact, secure_parameters
+from factoryctl.secrets.extract import redact
+from factoryctl.secrets.parameters import secure_parameters
 
 
 def without_secrets(
