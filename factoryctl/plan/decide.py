@@ -9,6 +9,7 @@ from factoryctl.model.definition import UNCONFIRMED, Definition
 from factoryctl.model.kinds import TRIGGER
 from factoryctl.model.normalize import same
 from factoryctl.model.selectors import Lifecycle
+from factoryctl.model.tree import identical
 from factoryctl.plan.compare import as_if_sent, changed_paths, changed_secrets, with_digests_of
 from factoryctl.plan.ignore_changes import keeping_live, restorable
 from factoryctl.plan.plan import Action, Change, Drift, Drifted, RemoteArtifact
@@ -31,9 +32,10 @@ def decide(
     address = artifact.address
     declared = remote.redactor.digests.added(address, artifact.definition)
     seen, ignored = remote.seen(address, declared), lifecycle.ignored_paths(address, declared.body)
+    if seen and not (rewrite or ignored) and _is_untouched(address, declared, seen, remote):
+        return None
     run = RunState.of(address, remote.state, artifact.running, seen.running if seen else None, ignored)
-    if inherited is not None or enforces_state:
-        run = replace(run, inherited=inherited, ignored=run.ignored and not enforces_state)
+    run = replace(run, inherited=inherited, ignored=run.ignored and not enforces_state)
     if seen:
         return _Existing(address, declared, ignored, seen, remote, drift, run).change(rewrite)
     notes = []
@@ -43,6 +45,14 @@ def decide(
         notes.append(f"it stays stopped, as {reason}")
     record = Record(declared, enforced=run.enforced)
     return Change(address, Action.CREATE, record=record, writes=True, runs=run.desired, notes=tuple(notes))
+
+
+def _is_untouched(address: Address, declared: Definition, seen: RemoteArtifact, remote: RemoteView) -> bool:
+    """Whether it is as recorded on both sides, with no secret or run state to consider, as most are."""
+    record = remote.state.records.get(address)
+    if not record or address.kind.state_field or declared.secrets or record.sent.secrets:
+        return False
+    return seen.definition is record.response and identical(record.sent.body, declared.body)
 
 
 class _Existing:

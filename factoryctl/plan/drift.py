@@ -47,10 +47,10 @@ def find_drift(
     """Return the drift of each managed artifact that has any."""
     found = (
         drift_of(address, record, remote, lifecycle, declared.get(address) if declared else None)
-        for address, record in sorted(remote.state.records.items())
+        for address, record in remote.state.records.items()
         if not is_ignored(address, remote, lifecycle)
     )
-    return {drift.address: drift for drift in found if drift}
+    return dict(sorted((drift.address, drift) for drift in found if drift))
 
 
 def is_ignored(address: Address, remote: RemoteView, lifecycle: Lifecycle) -> bool:
