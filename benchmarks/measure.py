@@ -1,5 +1,6 @@
 """Time a command against an emulator that runs in this process."""
 
+import gc
 import os
 import statistics
 import subprocess
@@ -69,6 +70,8 @@ class Service:
         """Wall time, the peak of the whole process tree's resident memory, and calls to Resource Manager."""
         self.emulator.log.clear()
         self.refill_buckets()
+        gc.collect()
+        gc.freeze()  # or collections of this process's data would add to the emulator's latency
         peak, ended = 0, threading.Event()
 
         def watch(process: psutil.Process) -> None:
