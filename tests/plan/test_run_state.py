@@ -92,7 +92,13 @@ def test_what_diff_makes_of_it(first, second, explained):
     ],
 )
 def test_what_a_rollback_makes_of_it(then, today, exists, declared):
-    assert declared_by_rollback(then, today, exists) is declared
+    assert declared_by_rollback(then, today, exists, recreated=False) is declared
+
+
+@pytest.mark.parametrize(("body", "declared"), [({}, None), ({"type": "ScheduleTrigger"}, True)])
+def test_a_rollback_restores_the_state_of_a_name_that_another_trigger_took(body, declared):
+    today = Record(Definition(body), running=False)
+    assert declared_by_rollback(left(True, None), today, exists=True, recreated=True) is declared
 
 
 @pytest.mark.parametrize(
