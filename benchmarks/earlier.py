@@ -9,27 +9,28 @@ from pathlib import Path
 from benchmarks.measure import Service
 from benchmarks.ours import Factoryctl
 from benchmarks.shapes import APPROVED
-from benchmarks.source import in_turns
+from benchmarks.source import elapsed_seconds, in_turns, processor_seconds
 from benchmarks.workload import seeded
 
 ROOT = Path(__file__).resolve().parent.parent
-COMMITS = {"Before templates": "22b9852^", "aa114d7": "aa114d7"}
+COMMITS = {"before templates": "22b9852^", "aa114d7": "aa114d7"}
 
 
 def compare(service: Service, runs: int, studio: Path | None) -> None:
     folders = [ROOT, *(_checked_out(commit, service.scratch) for commit in COMMITS.values())]
     sources: dict[str, int | Path] = {"20": 20, "1,000": 1000} | ({studio.name: studio} if studio else {})
-    print(f"| No templates, CPU seconds | Now | {' | Ratio | '.join(COMMITS)} | Ratio |")
-    print("| --- | --: |" + " --: | --: |" * len(COMMITS))
+    print(f"| No templates, elapsed (CPU) | Now | Times {' | Times '.join(COMMITS)} |")
+    print("| --- | --: |" + " --: |" * len(COMMITS))
     for number, (name, source) in enumerate(sources.items()):
         tools = [
             _deployed(Factoryctl(service, f"adf-earlier-{number}-{index}", PYTHONPATH=str(folder)), source)
             for index, folder in enumerate(folders)
         ]
         for command in (("validate",), ("plan", "--detailed-exitcode")):
-            now, *earlier = in_turns(tools, command, runs)
-            cells = " | ".join(f"{seconds:.2f} | {now / seconds:.2f}" for seconds in earlier)
-            print(f"| {command[0]}, {name} | {now:.2f} | {cells} |")
+            times = (in_turns(tools, command, runs, one) for one in (elapsed_seconds, processor_seconds))
+            (elapsed, processor), *earlier = zip(*times, strict=True)
+            cells = " | ".join(f"{elapsed / one:.2f} ({processor / other:.2f})" for one, other in earlier)
+            print(f"| {command[0]}, {name} | {elapsed:.2f} s ({processor:.2f} s) | {cells} |")
 
 
 def _checked_out(commit: str, scratch: Path) -> Path:

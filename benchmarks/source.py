@@ -3,7 +3,7 @@
 import re
 import resource
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from benchmarks.measure import Service
 from benchmarks.ours import Factoryctl
@@ -18,9 +18,18 @@ def processor_seconds(tool: Factoryctl, *command: str, codes: tuple[int, ...] = 
     return ended.ru_utime + ended.ru_stime - began.ru_utime - began.ru_stime
 
 
-def in_turns(tools: Sequence[Factoryctl], command: Sequence[str], runs: int) -> list[float]:
-    """Return each tool's median processor time. They take turns, so that a busy moment weighs on all."""
-    rounds = [[processor_seconds(tool, *command, codes=(0,)) for tool in tools] for _ in range(runs)]
+def elapsed_seconds(tool: Factoryctl, *command: str, codes: tuple[int, ...]) -> float:
+    return tool.run(*command, codes=codes).seconds
+
+
+def in_turns(
+    tools: Sequence[Factoryctl],
+    command: Sequence[str],
+    runs: int,
+    seconds: Callable[..., float] = processor_seconds,
+) -> list[float]:
+    """Return each tool's median time. They take turns, so that a busy moment weighs on all."""
+    rounds = [[seconds(tool, *command, codes=(0,)) for tool in tools] for _ in range(runs)]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
