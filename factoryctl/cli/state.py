@@ -92,12 +92,16 @@ def pull(selection: Selection) -> None:
     Example: factoryctl state pull --env prod > prod.state.json
     """
     from factoryctl.model import codec
+    from factoryctl.plan.remote import redacted_records
 
     with announced_session(selection) as session:
         stored = session.read_state()
-    if not stored.exists:
-        raise Failure("This environment has no state yet.", f"`{selection.advised('apply')}` starts one.")
-    terminal.result_json(codec.to_plain(stored.state))
+        if not stored.exists:
+            raise Failure("This environment has no state yet.", f"`{selection.advised('apply')}` starts one.")
+        # Take out what has since become secret, as the next apply will.
+        recorded = stored.state
+        recorded.records |= redacted_records(recorded, session.build_redactor(recorded), exact=True)
+    terminal.result_json(codec.to_plain(recorded))
 
 
 @state.command()

@@ -116,6 +116,16 @@ def test_state_show_hides_what_has_become_a_secret(project):
     assert "(sensitive value)" in shown and RANDOM not in shown
 
 
+def test_state_pull_hides_what_has_become_a_secret_and_is_still_a_state(project):
+    project.declare(pipelines={"Load": pipeline(web(headers={"Code": RANDOM}))})
+    project.apply()
+    project.declare(pipelines={"Load": pipeline(web(headers={"Code": "${secret.CODE}"}))})
+    pulled = project.run("state", "pull").out
+    assert "(sensitive value)" in pulled and RANDOM not in pulled
+    project.write("backup.json", pulled)
+    assert project.run("plan", "--state", "backup.json").out == project.run("plan").out
+
+
 def test_a_name_that_only_spells_a_plain_password_is_left_alone(project):
     project.configure(variables={"password": PLAIN})
     project.declare(pipelines={f"Load {PLAIN}": posting("connect ${var.password}")})
